@@ -56,16 +56,16 @@ build/kernel/%.asm.o: %.asm $(shell find $(KERNEL_FOLDERS) -name '*.inc') Makefi
 	@nasm -f elf32 -g -F dwarf -Werror -I. -DVERSION='"$(VERSION)"' -o $@ $<
 
 FONT := /usr/share/consolefonts/spleen-8x16.psfu.gz
-build/font.c: tools/make_font.py $(FONT)
+build/font.c: tools/scripts/make_font.py $(FONT)
 	@mkdir -p $(@D)
 	@$(PYTHON) $^ >$@
 
 $(FONT):
-	@tools/install-packages.sh fonts-spleen
+	@tools/scripts/install-packages.sh fonts-spleen
 
 # OPTIONS holds kernel options, as in: make run OPTIONS='run=wake idle=hlt'
 run debug:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(if $(filter debug,$@),gdb)
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(if $(filter debug,$@),gdb)
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	build/idlebench run $(if $(filter debug,$@),--gdb) $(OPTIONS)
 

@@ -1,7 +1,7 @@
 /* What ACPI and MP structures have in common. */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* Every structure is meant to sum to zero. */
 uint8_t byte_sum(const void *bytes, size_t length);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acpi/aml/objects.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* Keeps every sound entry. Returns NULL, or what was wrong, as the rest of a sentence. */
 const char *cst_parse(struct aml_value cst, struct cst_list *list);

@@ -7,7 +7,7 @@
 #include "acpi/fadt.h"
 #include "acpi/madt.h"
 #include "acpi/mp.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 enum trust { NO_CPUS, BROKEN, WRONG_CHECKSUM, SOUND };
 

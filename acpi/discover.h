@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* The 16550 that SPCR names. Prints nothing, so it can run before there is a console. */
 bool firmware_find_console(struct firmware_console *console, const void *rsdp_copy,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "acpi/bytes.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 #define TIMER_HAS_32_BITS BIT(8)
 #define RESET_SUPPORTED BIT(10)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acpi/tables.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* 0 where the table has none. `wide` takes precedence. */
 struct dsdt_pointers {

@@ -1,7 +1,7 @@
 /* The CPUs and interrupt routes that one table lists. The MADT and the MP table each fill one. */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 struct listing {
     unsigned cpu_count, ioapic_count;

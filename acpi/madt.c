@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 #define FIRST_ENTRY (sizeof(struct acpi_header) + 8)
 #define CPU_ENABLED BIT(0)

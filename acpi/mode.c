@@ -1,8 +1,8 @@
 #include "acpi/mode.h"
 
 #include "acpi/registers.h"
-#include "kernel/clock.h"
 #include "kernel/hw.h"
+#include "kernel/time/clock.h"
 
 #define PM1_SCI_ENABLE BIT(0)
 #define MODE_TIMEOUT_NS (3 * NS_PER_S) /* as in ACPICA's acpi_enable() */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /*
  * Takes the fixed hardware over from firmware. True if the machine is in ACPI mode afterwards,

@@ -4,7 +4,7 @@
 
 #include "acpi/bytes.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 #define BASE_MEMORY_KIB_WORD 0x413
 #define ENABLED BIT(0)

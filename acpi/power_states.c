@@ -6,7 +6,7 @@
 #include "acpi/aml/aml.h"
 #include "acpi/cst.h"
 #include "acpi/tables.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 /*
  * Intel's processor capabilities (Linux, include/acpi/proc_cap_intel.h). Bits 0 to 7 say that we

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acpi/tables.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /*
  * Tells firmware what we can do (_PDC or _OSC), then fills `firmware->power` from _CST, _S5 and

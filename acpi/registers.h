@@ -1,7 +1,7 @@
 /* Registers that firmware names by address. `bytes` is 1, 2 or 4. */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* An absent register, or one in a space that we cannot reach, reads as 0 and ignores writes. */
 uint32_t acpi_register_read(const struct firmware_register *reg, unsigned bytes);

@@ -4,9 +4,9 @@
 #include "acpi/mode.h"
 #include "acpi/power_states.h"
 #include "acpi/registers.h"
-#include "kernel/clock.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
+#include "kernel/time/clock.h"
 
 #define PM1_ALL_STATUS 0xC731u /* write 1 to clear; a pending event would wake the machine */
 #define PM1_GLOBAL_RELEASE 0x0004u

@@ -8,7 +8,7 @@
 #include "acpi/fadt.h"
 #include "acpi/root.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 #define MAX_WARNINGS 6
 

@@ -6,11 +6,11 @@
 #include "apic/lapic.h"
 #include "apic/smp.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
-#include "kernel/record.h"
+#include "kernel/log/log.h"
+#include "kernel/log/record.h"
+#include "kernel/machine/virtual.h"
 #include "kernel/time/stamp.h"
 #include "kernel/traps.h"
-#include "kernel/virtual.h"
 
 enum { PIC_MASTER = 0x20, PIC_SLAVE = 0xA0, IMCR_SELECT = 0x22, IMCR_DATA = 0x23 };
 

@@ -1,7 +1,7 @@
 /* Which interrupts can arrive, and the count of those that should not have. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 #include "kernel/percpu.h"
 
 /* Masks the PICs, and with `has_apic` the I/O APICs too. */

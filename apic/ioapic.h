@@ -1,7 +1,7 @@
 /* The I/O APICs. One CPU at a time. */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* The highest APIC ID that an I/O APIC can reach without interrupt remapping. */
 #define IOAPIC_MAX_DESTINATION 0xFE

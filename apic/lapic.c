@@ -1,8 +1,8 @@
 #include "apic/lapic.h"
 
-#include "kernel/clock.h"
 #include "kernel/hw.h"
 #include "kernel/percpu.h"
+#include "kernel/time/clock.h"
 
 #define MSR_APIC_BASE 0x1B
 #define BASE_BOOT_CPU BIT(8)

@@ -1,7 +1,7 @@
 /* The calling CPU's local APIC, in xAPIC or x2APIC mode. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 
 /* Each has a priority class to itself: a P6 APIC holds only two pending interrupts per class. */
 enum vector {

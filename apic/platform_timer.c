@@ -2,9 +2,9 @@
 
 #include "apic/ioapic.h"
 #include "apic/timer.h"
-#include "kernel/clock.h"
 #include "kernel/percpu.h"
 #include "kernel/time/calibrate.h"
+#include "kernel/time/clock.h"
 #include "kernel/time/hpet.h"
 #include "kernel/time/pit.h"
 #include "kernel/time/stamp.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 /* On the boot CPU, after calibrate_tsc(): picks the first timer whose interrupt really arrives. */
 void platform_timer_find(const struct firmware *firmware);

@@ -2,9 +2,9 @@
 
 #include "apic/lapic.h"
 #include "apic/timer.h"
-#include "kernel/clock.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 #define STACK_BYTES (16 * 1024)
 /* MP specification B.4. Newer CPUs need less, but all of them wait together. */

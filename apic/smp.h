@@ -1,7 +1,7 @@
 /* Starts the other CPUs. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 #include "kernel/percpu.h"
 
 struct smp_plan {

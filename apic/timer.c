@@ -1,10 +1,10 @@
 #include "apic/timer.h"
 
-#include "kernel/clock.h"
 #include "kernel/cpu/errata.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 #include "kernel/percpu.h"
+#include "kernel/time/clock.h"
 #include "kernel/time/ratio.h"
 
 #define MSR_TSC_DEADLINE 0x6E0

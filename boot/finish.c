@@ -7,13 +7,13 @@
 #include "apic/smp.h"
 #include "apic/timer.h"
 #include "boot/cpus.h"
-#include "kernel/clock.h"
-#include "kernel/console/codes.h"
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
+#include "kernel/console/qr/codes.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
-#include "kernel/record.h"
+#include "kernel/log/log.h"
+#include "kernel/log/record.h"
+#include "kernel/log/summary.h"
+#include "kernel/time/clock.h"
 
 /* In entry.asm. Whatever was on that stack is lost. */
 _Noreturn void call_on_boot_stack(void (*function)(void));

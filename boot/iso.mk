@@ -5,7 +5,7 @@ ISO_PACKAGES := grub-common grub-pc-bin grub-efi-amd64-bin grub-efi-ia32-bin xor
 .PHONY: iso
 
 iso:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(ISO_PACKAGES)
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(ISO_PACKAGES)
 	@$(MAKE) $(SUBMAKE_FLAGS) build/idlebench.iso
 
 build/idlebench.iso: build/idlebench.elf boot/grub.cfg boot/iso.mk LICENSE

@@ -7,10 +7,10 @@
 #include "idle/firmware_states.h"
 #include "kernel/console/console.h"
 #include "kernel/cpu/errata.h"
+#include "kernel/cpu/generation.h"
 #include "kernel/hw.h"
-#include "kernel/record.h"
-#include "kernel/sensors/generation.h"
-#include "kernel/virtual.h"
+#include "kernel/log/record.h"
+#include "kernel/machine/virtual.h"
 
 #define MSR_UMWAIT_CONTROL 0xE1
 #define UMWAIT_FORBIDS_C02 BIT(0)

@@ -5,7 +5,7 @@
 
 #include "idle/port.h"
 #include "kernel/hw.h"
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 #include "kernel/memory.h"
 
 /* Intel's "Processor Vendor-Specific ACPI": the class of a fixed-hardware _CST entry. */

@@ -1,8 +1,8 @@
 #include "idle/method.h"
 
-#include "kernel/clock.h"
 #include "kernel/hw.h"
 #include "kernel/percpu.h"
+#include "kernel/time/clock.h"
 
 /* Real sleeps end early now and then, for an SMI or a write near the monitored line. */
 #define EARLY_RETURNS_PER_SLEEP 2

@@ -1,8 +1,8 @@
 #include "idle/port.h"
 
 #include "kernel/hw.h"
+#include "kernel/pci.h"
 #include "kernel/percpu.h"
-#include "kernel/sensors/pci.h"
 
 #define PM1_BUS_MASTER_STATUS BIT(4)
 #define PM1_BUS_MASTER_RELOAD BIT(1)

@@ -1,9 +1,10 @@
-/* What the user asked for on the boot line. boot/options.c fills it; docs/options.md explains it.
+/* What the user asked for on the boot line. boot/options/parse.c fills it; docs/options.md explains
+ * it.
  */
 #pragma once
 
 #include "kernel/base.h"
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 
 #define MAX_BOOT_LINE 4095
 #define MAX_NAME 24

@@ -30,7 +30,7 @@ RUN_PYTEST := PYTHONPATH=tools:tests $(PYTHON) -m pytest -q -n $(JOBS) --dist lo
 .PHONY: stress test test-host test-programs test-setup lint lint-style lint-python format
 
 test-setup:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
 
 test: test-setup
 	@$(MAKE) $(SUBMAKE_FLAGS) all test-programs fuzzers $(PLANTS) build/idlebench.iso lint
@@ -71,7 +71,7 @@ $(SIMULATIONS): build/%: $(call sanitized,%.c $(SIMULATION_C)) build/sanitized/s
 		-Wl,--start-group $^ -Wl,--end-group -lcmocka $(HOST_LIBRARIES)
 
 # `decode` under the sanitizers. The discovery drivers share its seam.
-DISCOVERY_DRIVERS := $(filter build/tests/host/discovery/%_driver,$(HOST_PROGRAMS))
+DISCOVERY_DRIVERS := $(addprefix build/tests/host/acpi/,discovery_driver mutation_driver)
 test-programs: build/sanitized/idlebench-decode
 build/sanitized/idlebench-decode: $(call sanitized,$(DECODE_C))
 	@$(CC) $(SANITIZED_CFLAGS) -o $@ $^ $(HOST_LIBRARIES)
@@ -96,7 +96,7 @@ lint: lint-style lint-python $(patsubst %,build/tidy/%.ok,$(ALL_C))
 lint-style:
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@shellcheck .ci/run $(shell find $(KERNEL_FOLDERS) tools tests -name '*.sh')
-	@$(PYTHON) tools/check_includes.py
+	@$(PYTHON) tools/scripts/check_includes.py
 
 lint-python:
 	@$(PYTHON) -m flake8
@@ -115,5 +115,5 @@ format:
 	clang-format -i $(ALL_C) $(ALL_HEADERS)
 
 compile_commands.json: $(ALL_C) Makefile
-	@$(PYTHON) tools/compile_commands.py $(KERNEL_C) $(PLANT_C) -- $(KERNEL_CFLAGS) \
+	@$(PYTHON) tools/scripts/compile_commands.py $(KERNEL_C) $(PLANT_C) -- $(KERNEL_CFLAGS) \
 		-- $(HOST_ONLY_C) -- $(HOST_CFLAGS) >$@

@@ -11,7 +11,7 @@ build/host/%.c.o: %.c Makefile
 all: build/idlebench
 
 # The command looks for its modules beside itself, here as in an installation.
-build/idlebench: tools/launcher.py Makefile
+build/idlebench: tools/scripts/launcher.py Makefile
 	@mkdir -p $(@D)
 	@ln -sfn ../tools $(@D)/modules
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@ && chmod +x $@
@@ -20,7 +20,8 @@ build/idlebench: tools/launcher.py Makefile
 DECODE_SEAM_C := $(addprefix tools/decode/,examine.c image.c no_hardware.c output.c)
 DECODE_C := tools/decode/main.c $(DECODE_SEAM_C) \
 	$(filter-out acpi/shutdown.c,$(filter acpi/% kernel/cpu/%,$(KERNEL_C))) \
-	$(addprefix kernel/,clock.c describe.c describe_records.c log.c memory.c record.c virtual.c)
+	$(wildcard kernel/machine/*.c) \
+	$(addprefix kernel/,time/clock.c log/log.c log/record.c memory.c)
 
 all: build/idlebench-decode
 

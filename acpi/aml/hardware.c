@@ -1,8 +1,8 @@
 /* Operation regions on a real machine. */
 #include "acpi/aml/platform.h"
 #include "acpi/registers.h"
-#include "kernel/clock.h"
 #include "kernel/hw.h"
+#include "kernel/time/clock.h"
 
 struct protected_range {
     uint8_t space;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "acpi/aml/opcodes.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 #define MAX_RETRY_PASSES 16
 

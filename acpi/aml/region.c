@@ -1,7 +1,7 @@
 /* Operation regions: where they lie, and single accesses to them. */
 #include "acpi/aml/opcodes.h"
 #include "acpi/tables.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 #define PCI_FUNCTION_BYTES 4096u
 

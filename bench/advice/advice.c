@@ -6,8 +6,8 @@
 
 #include "bench/advice/topic.h"
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
-#include "kernel/record.h"
+#include "kernel/log/record.h"
+#include "kernel/log/summary.h"
 
 /* With fewer, the 99th percentile is just the largest sample. */
 #define ENOUGH_SAMPLES 100

@@ -1,7 +1,7 @@
 /* Picks the findings that stand for an idle method. */
 #include "bench/advice/topic.h"
-#include "bench/wake_findings.h"
-#include "kernel/clock.h"
+#include "bench/advice/wake_findings.h"
+#include "kernel/time/clock.h"
 
 /* How well a wake stands for one CPU handing work to another; higher is better. */
 static unsigned rank_of(const struct context *context, const struct finding *finding)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "bench/advice/topic.h"
-#include "bench/verdict.h"
+#include "bench/output/verdict.h"
 
 /* In percent. Moving a thread costs its warm caches, so a small gain is not worth it. */
 #define WORTH_MOVING 5

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "bench/advice/topic.h"
-#include "bench/figure.h"
-#include "kernel/clock.h"
+#include "bench/output/figure.h"
+#include "kernel/time/clock.h"
 
 static void doubt_latency(struct piece *piece, const struct profile *profile)
 {

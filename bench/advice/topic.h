@@ -1,7 +1,7 @@
 /* Shared by the files of the advice. A topic is a pure function that fills in one piece. */
 #pragma once
 
-#include "bench/findings.h"
+#include "bench/advice/findings.h"
 
 #define SETTING_SIZE 160
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "bench/advice/topic.h"
-#include "bench/figure.h"
-#include "bench/wake_findings.h"
-#include "kernel/clock.h"
+#include "bench/advice/wake_findings.h"
+#include "bench/output/figure.h"
+#include "kernel/time/clock.h"
 
 /* Less than this is lost in what a scheduler does around a wake-up. */
 #define WORTH_SPINNING_NS 1000

@@ -9,16 +9,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "bench/experiment.h"
-#include "bench/figure.h"
-#include "bench/gaps.h"
-#include "bench/play.h"
-#include "bench/summarise.h"
-#include "kernel/clock.h"
+#include "bench/meters/gaps.h"
+#include "bench/output/figure.h"
+#include "bench/run/block.h"
+#include "bench/run/experiment.h"
+#include "bench/statistics/summarise.h"
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
-#include "kernel/log.h"
-#include "kernel/record.h"
+#include "kernel/log/log.h"
+#include "kernel/log/record.h"
+#include "kernel/log/summary.h"
+#include "kernel/time/clock.h"
 
 #define USUAL_LIMIT_NS (150 * NS_PER_US)
 #define LONGEST_BLOCK_NS NS_PER_S

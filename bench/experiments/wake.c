@@ -9,14 +9,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/figure.h"
-#include "bench/flags.h"
-#include "bench/pairs.h"
-#include "bench/publish.h"
-#include "bench/summarise.h"
-#include "bench/wake_meter.h"
+#include "bench/cpus/pairs.h"
+#include "bench/meters/wake.h"
+#include "bench/output/figure.h"
+#include "bench/output/flags.h"
+#include "bench/output/publish.h"
+#include "bench/statistics/summarise.h"
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
+#include "kernel/log/summary.h"
 
 #define DEFAULT_HZ 1000
 #define SUMMARY_ENTRY_WIDTH 19

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bench/scheduler/layout.h"
+#include "bench/cpus/tree.h"
 #include "kernel/percpu.h"
 #include "kernel/random.h"
 

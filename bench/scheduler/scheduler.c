@@ -4,10 +4,10 @@
 
 #include "apic/smp.h"
 #include "apic/timer.h"
-#include "bench/play.h"
-#include "kernel/clock.h"
+#include "bench/run/block.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 #define SLACK_NS (10 * NS_PER_S)
 /* One tick can overtake an IPI that is on its way. */

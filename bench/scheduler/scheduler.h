@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "bench/cell.h"
+#include "bench/run/cell.h"
 #include "bench/scheduler/policy.h"
-#include "bench/team.h"
+#include "idle/dispatch/dispatch.h"
 #include "idle/wake.h"
 
 struct job {

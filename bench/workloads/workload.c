@@ -1,6 +1,6 @@
 #include "bench/workloads/workload.h"
 
-#include "kernel/clock.h"
+#include "kernel/time/clock.h"
 #include "kernel/time/stamp.h"
 
 double workload_throughput(const struct workload *workload, void *state, uint64_t ns)

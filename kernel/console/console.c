@@ -1,7 +1,7 @@
 #include "kernel/console/console.h"
 
-#include "kernel/console/archive.h"
 #include "kernel/console/framebuffer.h"
+#include "kernel/console/qr/archive.h"
 #include "kernel/console/screen.h"
 #include "kernel/console/serial.h"
 #include "kernel/console/setup.h"

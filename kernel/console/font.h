@@ -1,4 +1,4 @@
-/* Printable ASCII from Spleen 8x16. tools/make_font.py makes the table at build time. */
+/* Printable ASCII from Spleen 8x16. tools/scripts/make_font.py makes the table at build time. */
 #pragma once
 
 #include "kernel/base.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/base.h"
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 
 #define MAX_CHOSEN_UARTS 8
 

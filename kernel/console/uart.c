@@ -1,7 +1,7 @@
 #include "kernel/console/uart.h"
 
-#include "kernel/firmware.h"
 #include "kernel/hw.h"
+#include "kernel/machine/firmware.h"
 
 enum { DATA, INTERRUPT_ENABLE, FIFO_CONTROL, LINE_CONTROL, MODEM_CONTROL, LINE_STATUS };
 enum { DIVISOR_LOW = DATA, DIVISOR_HIGH = INTERRUPT_ENABLE, INTERRUPT_ID = FIFO_CONTROL };

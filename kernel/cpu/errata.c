@@ -1,7 +1,7 @@
 /* Models and microcode revisions are those that Linux 6.12 and Xen act on. */
 #include "kernel/cpu/errata.h"
 
-#include "kernel/log.h"
+#include "kernel/log/log.h"
 
 #define MSR_MICROCODE 0x8B
 #define MSR_AMD_INTERRUPT_PENDING 0xC0010055

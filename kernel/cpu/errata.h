@@ -1,7 +1,7 @@
 /* Faults of particular CPUs that change how they must sleep and wake. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 
 enum erratum {
     ERRATUM_CLFLUSH_BEFORE_MONITOR,

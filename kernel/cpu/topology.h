@@ -1,7 +1,7 @@
 /* Which CPUs share a core, a last-level cache and a package. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 
 /*
  * Numbers the groups of the online CPUs in order of first appearance, from each one's identity and

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "kernel/record.h"
+#include "kernel/log/record.h"
 
 /* These are null when absent. To keep records short, the others are then left out. */
 #define ALWAYS_RECORDED                                                                            \

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernel/sensors/pci.h"
+#include "kernel/pci.h"
 
 #define DRAM_FUNCTION PCI_FUNCTION(0x18, 2)
 #define MISC_FUNCTION PCI_FUNCTION(0x18, 3)

@@ -1,7 +1,7 @@
 /* AMD's thermometer, in the first package's northbridge. */
 #pragma once
 
-#include "kernel/sensors/generation.h"
+#include "kernel/cpu/generation.h"
 
 struct amd_thermometer {
     enum northbridge kind;

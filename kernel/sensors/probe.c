@@ -1,7 +1,7 @@
 #include "kernel/sensors/probe.h"
 
-#include "kernel/clock.h"
-#include "kernel/sensors/generation.h"
+#include "kernel/cpu/generation.h"
+#include "kernel/time/clock.h"
 
 #define MSR_PLATFORM_INFO 0xCE
 #define MSR_THERM_STATUS 0x19C

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "kernel/console/console.h"
+#include "kernel/log/setting.h"
 #include "kernel/sensors/northbridge.h"
 #include "kernel/sensors/probe.h"
 #include "kernel/sensors/winbond.h"
-#include "kernel/settings/setting.h"
 
 #define LIST_SIZE 256
 

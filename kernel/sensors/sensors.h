@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 #include "kernel/sensors/counters.h"
 
 /* Thermometers in a CPU, which count degrees below the temperature at which it throttles. */

@@ -1,7 +1,7 @@
 /* Registers are as in Linux's drivers/hwmon/w83781d.c. */
 #include "kernel/sensors/winbond.h"
 
-#include "kernel/sensors/pci.h"
+#include "kernel/pci.h"
 
 #define INDEX_PORT 0x295
 #define DATA_PORT 0x296

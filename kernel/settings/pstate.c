@@ -1,7 +1,7 @@
 /* Encodings follow Linux's intel_pstate, acpi-cpufreq and amd-pstate unless a comment says so. */
 #include "kernel/settings/pstate.h"
 
-#include "kernel/sensors/generation.h"
+#include "kernel/cpu/generation.h"
 
 #define MSR_PLATFORM_INFO 0xCE
 #define MSR_PERF_STATUS 0x198

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "kernel/console/console.h"
-#include "kernel/log.h"
-#include "kernel/sensors/generation.h"
-#include "kernel/settings/setting.h"
+#include "kernel/cpu/generation.h"
+#include "kernel/log/log.h"
+#include "kernel/log/setting.h"
 #include "kernel/settings/settings.h"
 #include "kernel/settings/turbo.h"
 

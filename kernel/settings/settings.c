@@ -1,6 +1,6 @@
 #include "kernel/settings/settings.h"
 
-#include "kernel/sensors/generation.h"
+#include "kernel/cpu/generation.h"
 #include "kernel/settings/capture.h"
 #include "kernel/settings/pstate.h"
 #include "kernel/settings/turbo.h"

@@ -1,8 +1,8 @@
 #include "kernel/time/calibrate.h"
 
-#include "kernel/clock.h"
-#include "kernel/log.h"
-#include "kernel/record.h"
+#include "kernel/log/log.h"
+#include "kernel/log/record.h"
+#include "kernel/time/clock.h"
 #include "kernel/time/hpet.h"
 #include "kernel/time/pit.h"
 #include "kernel/time/stamp.h"

@@ -1,7 +1,7 @@
 /* Finds the TSC's rate from every reference that the machine has. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 #include "kernel/time/ratio.h"
 
 enum reference { REFERENCE_HPET, REFERENCE_PM_TIMER, REFERENCE_PIT, REFERENCE_CPUID, REFERENCES };

@@ -1,7 +1,7 @@
 #include "kernel/time/offset.h"
 
-#include "kernel/clock.h"
 #include "kernel/hw.h"
+#include "kernel/time/clock.h"
 #include "kernel/time/stamp.h"
 
 #define LEAST_TURNS 6

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 #include "kernel/percpu.h"
 
 /* Zeroed before use; good for one measurement. */

@@ -14,7 +14,7 @@ import pytest
 from idlebench.emulator.launch import boot, launch
 from idlebench.emulator.machine import Qemu
 from idlebench.emulator.presets import PRESETS
-from paths import BUILD
+from support.paths import BUILD
 
 KERNEL = BUILD / "idlebench.elf"
 TIMEOUT_S = 240

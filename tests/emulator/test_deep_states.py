@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from aml_harness import compile_asl
 from emulator.boots import counted, run, skip_in_bochs_3, witness
-from firmware_model import fadt
 from idlebench.emulator.machine import Bochs, Grub
-from paths import BUILD
+from support.aml_harness import compile_asl
+from support.firmware_model import fadt
+from support.paths import BUILD
 
 # QEMU's PIIX4 has the first three. Nothing answers at the others.
 PM1_STATUS, PM1_CONTROL, PM_TIMER, PM2_CONTROL, P_BLK = 0x600, 0x604, 0x608, 0x850, 0x810

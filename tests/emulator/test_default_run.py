@@ -6,7 +6,7 @@ import subprocess
 
 from emulator.boots import BRIEF_WAKE, KERNEL, TIMEOUT_S, parse, preset, run
 from idlebench.emulator.launch import boot
-from paths import BUILD
+from support.paths import BUILD
 
 
 def test_the_default_run(tmp_path):

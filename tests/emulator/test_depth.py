@@ -2,9 +2,9 @@
 
 import pytest
 
-from aml_harness import compile_asl
 from emulator.boots import counted, plant, preset, run, skip_in_bochs_3
 from idlebench.emulator.machine import Bochs
+from support.aml_harness import compile_asl
 
 OPTIONS = "run=depth samples=10 sleep=50us-200us"
 HLT_CLAIMS_2_US = """

@@ -6,10 +6,10 @@ import pytest
 
 from idlebench.emulator.launch import launch
 from idlebench.emulator.machine import Bochs, Image, Qemu
-from idlebench.log import parse_log
-from idlebench.records import find_record
-from monitor import eventually, launch_with_monitor
-from paths import BUILD
+from idlebench.log.reader import parse_log
+from idlebench.log.records import find_record
+from support.monitor import eventually, launch_with_monitor
+from support.paths import BUILD
 
 ISO = BUILD / "idlebench.iso"
 KERNEL = BUILD / "idlebench.elf"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import pytest
 
 from emulator.boots import BRIEF_WAKE, add, counted, preset, run, skip_in_bochs_3
-from firmware_model import ioapic, lapic, madt, override, patched, spoiled, x2apic
 from idlebench.emulator.machine import Bochs, Grub, Qemu
+from support.firmware_model import ioapic, lapic, madt, override, patched, spoiled, x2apic
 
 BRIEF = f"{BRIEF_WAKE} idle=hlt,mwait"
 NEHALEM = "-cpu Nehalem,+monitor -m 64"

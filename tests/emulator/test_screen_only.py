@@ -5,13 +5,13 @@ import subprocess
 
 import numpy
 
-from camera import photograph
-from console_model import read_pixels
 from idlebench.emulator.machine import Grub, Image, Qemu
-from idlebench.log import parse_log
+from idlebench.log.reader import parse_log
 from idlebench.qr.photographs import contents
-from monitor import eventually, launch_with_monitor, text_of
-from paths import BUILD
+from support.camera import photograph
+from support.console_model import read_pixels
+from support.monitor import eventually, launch_with_monitor, text_of
+from support.paths import BUILD
 
 ISO = Image(BUILD / "idlebench.iso")
 KERNEL = BUILD / "idlebench.elf"

@@ -10,9 +10,9 @@
 #include "acpi/cst.h"
 #include "acpi/dump.h"
 #include "acpi/power_states.h"
-#include "kernel/clock.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 #include "tests/fuzz/input.h"
 
 enum { HAS_MWAIT = 1, ON_HARDWARE = 2, EVERY_OBJECT = 4 };

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuzz import seeds
-from paths import BUILD, ROOT
+from support.paths import BUILD, ROOT
 
 FAILURES = BUILD / "fuzz" / "failures"
 

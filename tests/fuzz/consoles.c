@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
+#include "kernel/log/summary.h"
 
 void console_printf(const char *format, ...)
 {

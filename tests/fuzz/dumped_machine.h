@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/firmware.h"
+#include "kernel/machine/firmware.h"
 #include "tests/fuzz/input.h"
 
 /* False if the input holds no chunk. */

@@ -20,13 +20,13 @@ FUZZER_C := $(filter %_fuzzer.c,$(FUZZ_C))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(FUZZER_C))
 FUZZED_C := $(filter-out $(FUZZER_C),$(FUZZ_C)) \
 	$(filter-out tools/decode/main.c tools/decode/output.c,$(DECODE_C)) \
-	$(wildcard boot/*option*.c) $(addprefix boot/,multiboot.c ram.c words.c) kernel/options.c \
+	$(addprefix boot/options/,parse.c table.c words.c) boot/multiboot.c boot/ram.c kernel/options.c \
 	$(addprefix kernel/console/,choice.c framebuffer.c uart.c)
 
 .PHONY: fuzz fuzzers
 
 fuzz:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(FUZZ_PACKAGES) llvm
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(FUZZ_PACKAGES) llvm
 	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers
 	@PYTHONPATH=tools:tests $(PYTHON) -m fuzz.campaign --seconds $(FUZZ_SECONDS) \
 		$(if $(FUZZ_CORPUS),--corpus $(FUZZ_CORPUS)) $(FUZZ_TARGETS)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "boot/options.h"
+#include "boot/options/parse.h"
 #include "kernel/console/uart.h"
 #include "tests/fuzz/input.h"
 

@@ -9,7 +9,7 @@ import sys
 import traceback
 
 from fuzz import readers
-from paths import BUILD, ROOT
+from support.paths import BUILD, ROOT
 
 WATCHED = str(ROOT / "tools" / "idlebench")
 COUNTERS = bytearray(1 << 15)

@@ -14,7 +14,7 @@ from idlebench.dumps.image import build_image
 from idlebench.dumps.tables import read_tables
 from idlebench.dumps.text import Source
 from idlebench.errors import InputError
-from idlebench.live import Recording
+from idlebench.log.recorder import Recording
 from idlebench.qr import codes, records
 
 QUICK_COMMANDS = ["show -", "export -", "export - --format csv", "export - --format ministat"]

@@ -9,19 +9,19 @@ import struct
 import tempfile
 from pathlib import Path
 
-import firmware_model as model
-from aml_harness import compile_asl
 from fuzz import readers
-from host.aml import test_language, test_power_states
+from support import firmware_model as model
+from support.aml_harness import compile_asl
+from host.acpi.aml import test_language, test_power_states
 from host.boot import test_multiboot
-from host.discovery.test_decode import BEGIN, acpidump_text, cpuid_text
+from host.tools.test_decode import BEGIN, acpidump_text, cpuid_text
 from idlebench.dumps.cpuid import read_cpuid
 from idlebench.dumps.image import RSDP, acpi_table, build_image, chunk, cpu_chunk, root_pointer
 from idlebench.dumps.tables import read_tables
 from idlebench.dumps.text import Source, read_source
-from idlebench.log import parse_log
-from made_up_logs import boot_of, rich_boot, to_log
-from paths import FORMAT_1_LOG, MACHINES, ROOT
+from idlebench.log.reader import parse_log
+from support.made_up_logs import boot_of, rich_boot, to_log
+from support.paths import FORMAT_1_LOG, MACHINES, ROOT
 
 SEPARATOR = b"<cut>"
 FILL_KIB, FILL_BIOS_AREA = 16, 32

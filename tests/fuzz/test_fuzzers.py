@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fuzz.campaign import TARGETS, command
-from paths import ROOT
+from support.paths import ROOT
 
 # The runs, and the fewest features of coverage that the seeds must reach. That is about two thirds
 # of what they do reach, and shows that they get past checksums and framing.

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from check_includes import violations
-from paths import BUILD, ROOT
+from scripts.check_includes import violations
+from support.paths import BUILD, ROOT
 
 # What gcc's i686 output, libgcc and zlib could hold if a flag or a distribution's build changed.
 TOO_NEW = re.compile(r"%[xyz]?mm\d|^([lms]fence|clflush|prefetch|fisttp|movnt|movbe|popcnt|lzcnt"
@@ -49,7 +49,7 @@ def install(folder, **programs):
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
     os.symlink("/usr/bin/env", folder / "env")
-    return subprocess.run([ROOT / "tools/install-packages.sh", "gcc", "nasm"], text=True,
+    return subprocess.run([ROOT / "tools/scripts/install-packages.sh", "gcc", "nasm"], text=True,
                           env={"PATH": str(folder)}, capture_output=True)
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from paths import BUILD, ROOT
+from support.paths import BUILD, ROOT
 
 SOURCES = sorted((ROOT / "tests" / "host").rglob("*_test.c"))
 

@@ -10,8 +10,8 @@ import pytest
 
 from idlebench.emulator.launch import boot, launch
 from idlebench.emulator.machine import Qemu
-from idlebench.log import parse_log
-from paths import BUILD, FORMAT_1_LOG
+from idlebench.log.reader import parse_log
+from support.paths import BUILD, FORMAT_1_LOG
 
 COMMAND = BUILD / "idlebench"
 KERNEL = BUILD / "idlebench.elf"

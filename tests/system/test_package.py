@@ -8,8 +8,8 @@ import pytest
 
 from idlebench.emulator.launch import boot
 from idlebench.emulator.machine import Grub, Qemu
-from idlebench.log import parse_log
-from paths import BUILD, ROOT
+from idlebench.log.reader import parse_log
+from support.paths import BUILD, ROOT
 
 PACKAGE = ROOT / "tools/package"
 # So that the make which runs these tests passes nothing on to the one which they run.

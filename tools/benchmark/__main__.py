@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmark.linux import Linux
 from idlebench.emulator.launch import boot
 from idlebench.emulator.machine import Qemu
-from idlebench.records import Record, find_record
+from idlebench.log.records import Record, find_record
 
 BUILD = Path("build")
 TWO_CPUS = "-cpu qemu64 -smp 2 -m 256"

@@ -4,7 +4,7 @@ BENCHMARK_PACKAGES := rt-tests cpio libc6-dev
 
 .PHONY: bench
 bench:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(COMMAND_PACKAGES) \
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(COMMAND_PACKAGES) \
 		$(BENCHMARK_PACKAGES)
 	@$(MAKE) $(SUBMAKE_FLAGS) all build/benchmark/init
 	@PYTHONPATH=tools $(PYTHON) -m benchmark

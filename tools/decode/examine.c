@@ -6,9 +6,9 @@
 #include "acpi/power_states.h"
 #include "kernel/console/console.h"
 #include "kernel/cpu/topology.h"
-#include "kernel/describe.h"
-#include "kernel/log.h"
-#include "kernel/virtual.h"
+#include "kernel/log/log.h"
+#include "kernel/machine/describe.h"
+#include "kernel/machine/virtual.h"
 #include "tools/decode/image.h"
 
 #define IDS_PER_LINE 12

@@ -1,7 +1,7 @@
 /* The kernel's discovery, run on the image. */
 #pragma once
 
-#include "kernel/machine.h"
+#include "kernel/machine/machine.h"
 
 /* Takes every dumped CPU for online, up to MAX_CPUS, and groups them. */
 void examine_cpus(struct machine *machine);

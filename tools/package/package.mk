@@ -45,7 +45,7 @@ ifeq ($(GRUB_ENTRY),yes)
 endif
 
 deb:
-	@tools/install-packages.sh $(BUILD_PACKAGES) $(DEB_PACKAGES)
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(DEB_PACKAGES)
 	@rm -rf build/deb
 	@$(MAKE) $(SUBMAKE_FLAGS) install DESTDIR=build/deb/debian/idlebench PREFIX=/usr GRUB_ENTRY=yes
 	@tools/package/make-deb.sh build/deb $(VERSION) $(COMMAND_PACKAGES)

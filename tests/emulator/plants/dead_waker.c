@@ -1,5 +1,5 @@
 /* The first time that another CPU is to wake the sleeping boot CPU, it stops instead. */
-#include "kernel/clock.h"
+#include "kernel/time/clock.h"
 #include "tests/emulator/plants/plant.h"
 
 WRAP(wake_prepare);

@@ -2,7 +2,7 @@
  * A CPU exception while turbo is off. Emulators have no turbo, so each CPU keeps the state of its
  * switch in CR2, where the monitor can see it.
  */
-#include "bench/shift.h"
+#include "bench/meters/throughput.h"
 #include "kernel/settings/settings.h"
 #include "tests/emulator/plants/plant.h"
 

@@ -1,6 +1,6 @@
 /* Now and then a wrong vector, or one that no APIC accepts, reaches the sleeper. */
 #include "apic/smp.h"
-#include "kernel/clock.h"
+#include "kernel/time/clock.h"
 #include "tests/emulator/plants/plant.h"
 
 #define WRONG_VECTOR 0x55

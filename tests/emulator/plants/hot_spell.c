@@ -1,7 +1,7 @@
 /* The machine is near its temperature limit whenever a solution is under way, and minutes fly. */
 #include "bench/workloads/inversion.h"
-#include "kernel/clock.h"
 #include "kernel/sensors/sensors.h"
+#include "kernel/time/clock.h"
 #include "tests/emulator/plants/plant.h"
 
 WRAP(clock_deadline);

@@ -3,8 +3,8 @@
 
 #include "apic/lapic.h"
 #include "apic/timer.h"
-#include "kernel/clock.h"
 #include "kernel/percpu.h"
+#include "kernel/time/clock.h"
 #include "tests/emulator/plants/plant.h"
 
 WRAP(idle_wait);

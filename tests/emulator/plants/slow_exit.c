@@ -1,7 +1,7 @@
 /* HLT takes 30 us longer to wake from. */
 #include "tests/emulator/plants/plant.h"
 
-#include "kernel/clock.h"
+#include "kernel/time/clock.h"
 
 WRAP(idle_wait);
 

@@ -1,6 +1,6 @@
 /* A scheduler's CPU takes half a millisecond longer to come out of a nap. */
 #include "bench/scheduler/scheduler.h"
-#include "kernel/clock.h"
+#include "kernel/time/clock.h"
 #include "tests/emulator/plants/plant.h"
 
 WRAP(scheduler_nap);

@@ -1,5 +1,5 @@
 /* Raises a real SMI in each of the first seven blocks of the smi experiment. */
-#include "bench/gaps.h"
+#include "bench/meters/gaps.h"
 #include "kernel/hw.h"
 #include "tests/emulator/plants/plant.h"
 

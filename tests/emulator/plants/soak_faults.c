@@ -1,7 +1,7 @@
 /* One fault of each kind that soak hunts, and an error if it takes memory as it goes. */
 #include "apic/timer.h"
-#include "bench/wake_meter.h"
-#include "kernel/log.h"
+#include "bench/meters/wake.h"
+#include "kernel/log/log.h"
 #include "kernel/memory.h"
 #include "kernel/time/offset.h"
 #include "tests/emulator/plants/plant.h"

@@ -1,5 +1,5 @@
 /* A thermometer that sinks towards 45 C beside HLT and climbs to 50 C, with minutes cut short. */
-#include "bench/experiments/heat.h"
+#include "bench/experiments/heat/heat.h"
 #include "tests/emulator/plants/plant.h"
 
 #define TIME_LAPSE 5000

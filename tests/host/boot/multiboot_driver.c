@@ -8,8 +8,8 @@
 
 #include "boot/multiboot.h"
 #include "kernel/console/console.h"
+#include "kernel/log/record.h"
 #include "kernel/memory.h"
-#include "kernel/record.h"
 
 static const char *memory_hex;
 static size_t memory_size;

@@ -5,7 +5,7 @@ from struct import pack
 import pytest
 from hypothesis import given, strategies
 
-from line_driver import parse_record, running
+from support.line_driver import parse_record, running
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 INFO = 0x500

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/experiments/sibling.h"
-#include "kernel/record.h"
+#include "bench/experiments/sibling/sibling.h"
+#include "kernel/log/record.h"
 #include "tests/host/simulation/sleeping_machine.h"
 
 static const char *piece(const char *topic)

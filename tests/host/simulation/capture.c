@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "kernel/console/console.h"
-#include "kernel/console/summary.h"
+#include "kernel/log/summary.h"
 
 #define CAPTURE_BYTES (8 << 20)
 

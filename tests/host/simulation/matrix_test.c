@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "bench/experiments/matrix.h"
+#include "bench/experiments/matrix/matrix.h"
 #include "kernel/memory.h"
 
 #define SLOW_SLEEPER 5

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/findings.h"
-#include "bench/publish.h"
-#include "bench/runner.h"
-#include "bench/table.h"
-#include "kernel/clock.h"
+#include "bench/advice/findings.h"
+#include "bench/output/publish.h"
+#include "bench/output/table.h"
+#include "bench/run/runner.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 #define POOL_BYTES ((size_t)256 << 20)
 #define OUTLIER_ONE_IN 50

@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "bench/experiment.h"
+#include "bench/run/experiment.h"
 
 #define SIMULATED_TSC_HZ 2e9
 

@@ -11,8 +11,8 @@
 #include "apic/platform_timer.h"
 #include "apic/timer.h"
 #include "bench/advice/advice.h"
-#include "bench/audit.h"
-#include "bench/experiments/depth.h"
+#include "bench/advice/audit.h"
+#include "bench/experiments/depth/depth.h"
 
 /* The signals' own delays, in ns. */
 enum { IPI_NS = 400, STORE_NS = 100, TIMER_NS = 150, PLATFORM_NS = 3000 };

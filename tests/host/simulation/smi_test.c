@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "bench/gaps.h"
-#include "bench/play.h"
-#include "kernel/clock.h"
+#include "bench/meters/gaps.h"
+#include "bench/run/block.h"
 #include "kernel/hw.h"
+#include "kernel/time/clock.h"
 
 #define TICKS_PER_US ((int64_t)(SIMULATED_TSC_HZ / 1e6))
 #define READINGS_BETWEEN_JUMPS 500

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "bench/experiments/soak.h"
-#include "kernel/clock.h"
+#include "bench/experiments/soak/soak.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 #define HOUR_NS (3600 * NS_PER_S)
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "bench/verdict.h"
+#include "bench/output/verdict.h"
 
 #define MARGIN 2
 #define SEEDS 100

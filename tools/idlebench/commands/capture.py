@@ -15,8 +15,8 @@ import serial
 
 from idlebench.errors import InputError, RunError
 from idlebench.files import create_log
-from idlebench.live import Recording, add_log_option, seconds
-from idlebench.log import WRONG_BAUD, is_noise, why_no_records
+from idlebench.log.reader import WRONG_BAUD, is_noise, why_no_records
+from idlebench.log.recorder import Recording, add_log_option, seconds
 from idlebench.terminal import tell
 
 # Returns what has arrived, which may be nothing after a short wait. OSError when the line is dead.

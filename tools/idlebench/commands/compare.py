@@ -5,15 +5,15 @@ import argparse
 import math
 from collections.abc import Iterator, Sequence
 
-from idlebench import comparison, findings
-from idlebench.comparison import Effect
-from idlebench.configuration import differences
 from idlebench.errors import FAILED
-from idlebench.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
-from idlebench.model import Run, group_by
-from idlebench.quantities import UNKNOWN, describe, estimate_parts, quantity
-from idlebench.tables import Column, Table, by_part, emulated_label, field_columns, names_in
+from idlebench.log.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
+from idlebench.log.model import Run, group_by
 from idlebench.terminal import paragraph, printable, tell
+from idlebench.views import comparison, findings
+from idlebench.views.comparison import Effect
+from idlebench.views.configuration import differences
+from idlebench.views.quantities import UNKNOWN, describe, estimate_parts, quantity
+from idlebench.views.tables import Column, Table, by_part, emulated_label, field_columns, names_in
 
 ONE_SAMPLE = (
     "Warning: one boot per side is one sample. These intervals rest on the blocks within a boot "

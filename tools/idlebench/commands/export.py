@@ -9,12 +9,12 @@ import re
 import sys
 
 from idlebench.errors import InputError
-from idlebench.findings import processor
-from idlebench.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
-from idlebench.model import Result, Scalar, numbers, text
-from idlebench.quantities import describe
-from idlebench.records import DECODER, Record
-from idlebench.tables import emulated_label, names_in
+from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
+from idlebench.log.model import Result, Scalar, numbers, text
+from idlebench.log.records import DECODER, Record
+from idlebench.views.findings import processor
+from idlebench.views.quantities import describe
+from idlebench.views.tables import emulated_label, names_in
 
 BEFORE_FACTORS = ("boot", "seq", "virtual", "processor", "experiment")
 AFTER_FACTORS = ("metric", "unit", "better", "value", "low", "high", "n", "flags", "cpus")

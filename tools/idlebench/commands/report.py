@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 from idlebench.errors import InputError
-from idlebench.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
-from idlebench.log import MAX_BYTES
-from idlebench.records import START, clean
+from idlebench.log.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
+from idlebench.log.reader import MAX_BYTES
+from idlebench.log.records import START, clean
 from idlebench.report.page import render
-from idlebench.tables import by_metric
 from idlebench.terminal import tell
+from idlebench.views.tables import by_metric
 
 MAX_RUNS = 12
 MAX_METRICS = 200

@@ -17,8 +17,8 @@ from idlebench.emulator.presets import PRESETS
 from idlebench.emulator.programs import need_program
 from idlebench.errors import InputError, RunError
 from idlebench.files import beside_command, create_log
-from idlebench.live import Recording, add_log_option, seconds
-from idlebench.model import number
+from idlebench.log.model import number
+from idlebench.log.recorder import Recording, add_log_option, seconds
 from idlebench.terminal import tell
 
 SILENCE_S = 60

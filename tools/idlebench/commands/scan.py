@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from idlebench.errors import DONE, FAILED, UNUSABLE, InputError
-from idlebench.log import parse_log
+from idlebench.log.reader import parse_log
 from idlebench.qr.codes import Code, Run, gather
 from idlebench.qr.photographs import read_codes
 from idlebench.qr.records import as_log, checksum, unpack

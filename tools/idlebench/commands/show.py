@@ -3,12 +3,12 @@
 import argparse
 from collections.abc import Iterator
 
-from idlebench import findings, tables, totals
-from idlebench.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
-from idlebench.matrix import matrices, matrix_table
-from idlebench.model import Run
-from idlebench.states import state_tables
+from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
+from idlebench.log.model import Run
 from idlebench.terminal import paragraph
+from idlebench.views import findings, tables, totals
+from idlebench.views.matrix import matrices, matrix_table
+from idlebench.views.states import state_tables
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

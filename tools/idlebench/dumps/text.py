@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from idlebench.log import read_input
-from idlebench.records import START, clean
+from idlebench.log.reader import read_input
+from idlebench.log.records import START, clean
 
 BEGIN = re.compile(rb'@ib \{"seq": ?0,')
 

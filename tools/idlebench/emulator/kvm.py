@@ -11,7 +11,7 @@ from typing import Any
 from idlebench.emulator.launch import START_S, Emulator
 from idlebench.emulator.machine import Qemu
 from idlebench.errors import RunError
-from idlebench.model import group_by
+from idlebench.log.model import group_by
 
 Shape = list[list[list[int]]]  # the host's CPU numbers, by package, core and thread
 

@@ -14,7 +14,7 @@ from idlebench.emulator import bochs, qemu
 from idlebench.emulator.machine import Machine, Qemu
 from idlebench.emulator.programs import need_program
 from idlebench.errors import RunError
-from idlebench.records import find_record
+from idlebench.log.records import find_record
 
 POLL_S = 0.01
 START_S = 60

@@ -1,4 +1,4 @@
-"""What the codes of kernel/console/codes.c hold, and the runs that they add up to."""
+"""What the codes of kernel/console/qr/codes.c hold, and the runs that they add up to."""
 
 import itertools
 import re

@@ -1,4 +1,4 @@
-"""Decodes the numbers of kernel/console/archive.c, by making the same guesses as it does."""
+"""Decodes the numbers of kernel/console/qr/archive.c, by making the same guesses as it does."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Undoes the packing of kernel/console/archive.c."""
+"""Undoes the packing of kernel/console/qr/archive.c."""
 
 import re
 import zlib

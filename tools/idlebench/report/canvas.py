@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
-from idlebench.quantities import quantity
+from idlebench.views.quantities import quantity
 
 INK = "#1f2933"
 MUTED = "#66707c"

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from matplotlib.collections import PolyCollection
 
-from idlebench.findings import Verdict
-from idlebench.model import Estimate, Histogram
+from idlebench.log.model import Estimate, Histogram
 from idlebench.report.canvas import INK, MUTED, PALETTE, fit_axis, new_figure, plain, to_uri
+from idlebench.views.findings import Verdict
 
 ROW_INCHES = 0.21
 MAX_HEADING = 105

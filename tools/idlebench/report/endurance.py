@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from idlebench.model import Estimate, Histogram, Run, number, text
-from idlebench.quantities import quantity
-from idlebench.records import Record
+from idlebench.log.model import Estimate, Histogram, Run, number, text
+from idlebench.log.records import Record
 from idlebench.report.canvas import PALETTE, Chart, fit_axis, new_figure, plain, to_uri
 from idlebench.report.lines import Axis, Line, Style, line_chart
-from idlebench.tables import emulated_label
-from idlebench.totals import counts, heartbeats
+from idlebench.views.quantities import quantity
+from idlebench.views.tables import emulated_label
+from idlebench.views.totals import counts, heartbeats
 
 MAX_COUNTS = len(PALETTE)
 

@@ -3,15 +3,14 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from idlebench.model import (
-    Estimate, Factors, Histogram, Result, Run, Scalar, array, fields, group_by, number, numbers,
-    text)
-from idlebench.quantities import describe, estimate_parts, field_unit, level
-from idlebench.records import Record
+from idlebench.log.model import (Estimate, Factors, Histogram, Result, Run, Scalar, array, fields,
+                                 group_by, number, numbers, text)
+from idlebench.log.records import Record
 from idlebench.report.canvas import PALETTE, Chart
 from idlebench.report.dots import Dot, dot_chart
 from idlebench.report.lines import Axis, Line, Style, line_chart
-from idlebench.tables import baseline_of, emulated_label, names_in
+from idlebench.views.quantities import describe, estimate_parts, field_unit, level
+from idlebench.views.tables import baseline_of, emulated_label, names_in
 
 MAX_ROWS = 120
 MAX_PANELS = 12

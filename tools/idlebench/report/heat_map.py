@@ -6,10 +6,10 @@ from typing import Any
 
 from matplotlib.ticker import FuncFormatter
 
-from idlebench.matrix import LEVELS, Matrix, Place
-from idlebench.model import text
-from idlebench.quantities import quantity
+from idlebench.log.model import text
 from idlebench.report.canvas import INK, MUTED, Chart, new_figure, plain, to_uri
+from idlebench.views.matrix import LEVELS, Matrix, Place
+from idlebench.views.quantities import quantity
 
 MOST_WITH_FIGURES = 16
 MOST_LABELS = 32

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator
 
-from idlebench.model import Estimate
+from idlebench.log.model import Estimate
 from idlebench.report.canvas import INK, fit_axis, new_figure, plain, to_uri
 
 DASHES = ("-", "--", ":", "-.")

@@ -6,13 +6,8 @@ from typing import NamedTuple
 
 import jinja2
 
-from idlebench import findings, tables, totals
-from idlebench.configuration import differences
-from idlebench.findings import Verdict
-from idlebench.inputs import faults
-from idlebench.matrix import matrices
-from idlebench.model import Result, Run, fields, group_by, text
-from idlebench.quantities import level
+from idlebench.log.inputs import faults
+from idlebench.log.model import Result, Run, fields, group_by, text
 from idlebench.report.canvas import PALETTE, Chart
 from idlebench.report.dots import verdict_chart
 from idlebench.report.endurance import endurance_charts
@@ -20,8 +15,13 @@ from idlebench.report.figures import Colours, result_charts, series_charts
 from idlebench.report.heat_map import heat_map
 from idlebench.report.states import state_charts
 from idlebench.report.topology import topology
-from idlebench.states import state_tables
-from idlebench.tables import Column, Table
+from idlebench.views import findings, tables, totals
+from idlebench.views.configuration import differences
+from idlebench.views.findings import Verdict
+from idlebench.views.matrix import matrices
+from idlebench.views.quantities import level
+from idlebench.views.states import state_tables
+from idlebench.views.tables import Column, Table
 
 MEANINGS = {
     "latency": "Time from the signal to the sleeper's first timestamp. The value is the median.",

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from idlebench.model import Estimate, Run, group_by
-from idlebench.quantities import quantity
+from idlebench.log.model import Estimate, Run, group_by
 from idlebench.report.canvas import MUTED, PALETTE, Chart
 from idlebench.report.dots import Dot, dot_chart
 from idlebench.report.figures import MAX_ROWS
-from idlebench.states import State, states
-from idlebench.tables import emulated_label
+from idlebench.views.quantities import quantity
+from idlebench.views.states import State, states
+from idlebench.views.tables import emulated_label
 
 
 def dot(state: State, label: str, colour: str, field: str, p99: str = "") -> Dot:

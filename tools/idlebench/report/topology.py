@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from idlebench.model import Run, group_by, numbers, text
-from idlebench.records import Record
+from idlebench.log.model import Run, group_by, numbers, text
+from idlebench.log.records import Record
 
 
 class Thread(NamedTuple):

@@ -1,7 +1,0 @@
-/* Sets what firmware says against what was measured. docs/audit.md has the rules. */
-#pragma once
-
-#include "bench/findings.h"
-
-/* Prints the audit and writes its records. Touches no hardware. */
-void audit_firmware(const struct context *context, const struct findings *findings);

@@ -1,0 +1,154 @@
+#include "bench/experiments/heat/heat.h"
+
+#include "bench/cpus/lists.h"
+#include "bench/output/publish.h"
+#include "bench/output/verdict.h"
+#include "bench/statistics/summarise.h"
+
+#define MARGIN_PERCENT 1
+/* What counts as Boers's cost. He timed each size once. */
+#define LEAST_PERCENT 3
+#define MOST_PERCENT 6
+/* One step of most thermometers. */
+#define MARGIN_CELSIUS 1
+
+static const struct claim cost = {
+    "hlt-costs-time", "HLT slows the busy CPU", "Boers 2000", "%", 4.41, 4.94, false};
+static const struct claim cooling = {"hlt-cools", "HLT runs cooler", "Boers 2000", "C", 5, 5,
+                                     false};
+
+static const struct heat_setup *setup_of(const struct cell *cell)
+{
+    return cell->setup;
+}
+
+/* Whether this is HLT against spin, measured under Boers's conditions. */
+static bool is_contrast(const struct cell *cell)
+{
+    return !cell->skipped && setup_of(cell)->is_primary && idle_method_is(cell->idle, "hlt") &&
+           cell->baseline && !cell->baseline->skipped &&
+           idle_method_is(cell->baseline->idle, "spin");
+}
+
+static void judge_cost(const struct plan *plan)
+{
+    /* The effect given is that of the largest order with a full set of blocks. */
+    struct estimate effect = NO_EFFECT_KNOWN;
+    unsigned sizes = 0, slower = 0, alike = 0, order = 0, largest = 0;
+    FOR_EACH_CELL (cell, plan) {
+        if (!is_contrast(cell))
+            continue;
+        struct estimate change = cell->series[HEAT_TIME].versus;
+        bool is_slower = lies_above(change, MARGIN_PERCENT);
+        sizes++;
+        slower += is_slower;
+        alike += is_slower && overlaps(change, LEAST_PERCENT, MOST_PERCENT);
+        largest = setup_of(cell)->order;
+        if (cell->block_count >= USUAL_BLOCKS) {
+            effect = change;
+            order = largest;
+        }
+    }
+
+    const char *obstacle = contrast_obstacle(plan, effect, HEAT_TIME, MARGIN_PERCENT);
+    if (obstacle)
+        verdict_give(plan, &cost, INCONCLUSIVE, effect, "%s", obstacle);
+    else if (alike == sizes)
+        verdict_give(plan, &cost, CONFIRMED, effect,
+                     "this is the extra time at order %u, and at every order up to %u it is above "
+                     "%d%% and compatible with %d to %d%%",
+                     order, largest, MARGIN_PERCENT, LEAST_PERCENT, MOST_PERCENT);
+    else if (!slower && lies_below(effect, MARGIN_PERCENT))
+        verdict_give(
+            plan, &cost, REFUTED, effect,
+            "the extra time at order %u lies below %d%%, and at no order up to %u above it", order,
+            MARGIN_PERCENT, largest);
+    else
+        verdict_give(plan, &cost, INCONCLUSIVE, effect,
+                     "this is the extra time at order %u; of %u orders, %u are clearly over %d%% "
+                     "slower with HLT, and %u of those by %d to %d%%",
+                     order, sizes, slower, MARGIN_PERCENT, alike, LEAST_PERCENT, MOST_PERCENT);
+}
+
+/* The rise from each block of one cell to the other's block in the next round. */
+static struct estimate rise(const struct cell *earlier, const struct cell *later)
+{
+    double rises[MAX_BLOCKS];
+    unsigned count = MIN(earlier->block_count, later->block_count) - 1;
+    for (unsigned i = 0; i < count; i++)
+        rises[i] = later->series[HEAT_TEMPERATURE].blocks[i + 1] -
+                   earlier->series[HEAT_TEMPERATURE].blocks[i];
+    return estimate_centre(rises, count);
+}
+
+/* The most by which the control may differ from its twin. */
+static double control_drift(const struct plan *plan)
+{
+    FOR_EACH_CELL (cell, plan) {
+        struct estimate drift = cell->series[HEAT_TEMPERATURE].versus;
+        if (cell->is_control)
+            return MAX(-drift.low, drift.high);
+    }
+    return UNKNOWN;
+}
+
+static void judge_drop(const struct plan *plan, const struct cell *halt, const struct cell *spin)
+{
+    struct estimate drop = cell_compare(spin, halt, HEAT_TEMPERATURE, COMPARE_DIFFERENCE);
+    enum outcome outcome = outcome_against(drop, MARGIN_CELSIUS);
+    const char *doubt = NULL;
+    if (outcome == INCONCLUSIVE)
+        doubt = "the interval of the drop includes 1 C";
+    else if (outcome == CONFIRMED && !lies_above(drop, control_drift(plan)))
+        doubt = "the drop does not clearly exceed the control's drift";
+    else if (outcome == CONFIRMED && !lies_above(rise(halt, spin), 0))
+        doubt = "the drop does not clearly reverse when spinning resumes";
+    else if (outcome == REFUTED && (halt->flags | spin->flags) & FLAG_UNSETTLED)
+        doubt = "the temperature did not settle; try a longer block=";
+    else if (outcome == REFUTED && evidence_near_limit(&spin->evidence))
+        doubt = "the CPU was near the temperature at which it throttles";
+
+    if (doubt)
+        verdict_give(plan, &cooling, INCONCLUSIVE, drop, "%s", doubt);
+    else
+        verdict_give(plan, &cooling, outcome, drop, "%s",
+                     outcome == REFUTED ? "the interval of the drop lies below 1 C"
+                                        : "the drop exceeds the control's drift, and reverses when "
+                                          "spinning resumes");
+}
+
+static void judge_cooling(const struct plan *plan)
+{
+    const struct cell *halt = plan->first;
+    while (halt && !(is_contrast(halt) && setup_of(halt)->may_settle))
+        halt = halt->next;
+    if (!halt)
+        verdict_give(plan, &cooling, INCONCLUSIVE, NO_EFFECT_KNOWN, "%s",
+                     contrast_obstacle(plan, NO_EFFECT_KNOWN, HEAT_TIME, MARGIN_PERCENT));
+    else if (!is_known(evidence_celsius(&halt->evidence)))
+        verdict_not_applicable(plan, &cooling,
+                               "no thermometer can be read; length=long holds each method long "
+                               "enough for an external one");
+    else if (!setup_of(halt)->curve)
+        verdict_give(plan, &cooling, INCONCLUSIVE, NO_EFFECT_KNOWN,
+                     "temperatures take minutes to settle, which length=long allows");
+    else
+        judge_drop(plan, halt, halt->baseline);
+}
+
+void heat_judge(const struct plan *plan)
+{
+    if (plan_was_skipped_for(plan, NO_OTHER_CORE)) {
+        verdict_not_applicable(plan, &cost, NO_OTHER_CORE);
+        verdict_not_applicable(plan, &cooling, NO_OTHER_CORE);
+        return;
+    }
+    FOR_EACH_CELL (cell, plan) {
+        if (!is_known(cell->series[HEAT_TEMPERATURE].estimate.value))
+            continue;
+        const struct heat_curve *curve = setup_of(cell)->curve;
+        publish_series(plan, cell, HEAT_TEMPERATURE, curve->seconds, curve->celsius, curve->count);
+    }
+    judge_cost(plan);
+    judge_cooling(plan);
+}

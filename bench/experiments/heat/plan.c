@@ -1,0 +1,216 @@
+/*
+ * What does HLT cost, and how much cooler does it run?
+ *
+ * Boers (2000) inverted matrices of order 500, 1,500 and 2,400 on two 400 MHz Celerons. With HLT in
+ * the idle loop that took 4.4 to 4.9% longer, and the temperature fell from 50 to 45 C.
+ *
+ * One core inverts matrices, with its sibling parked, while every other core waits in each idle
+ * method, with and without a tick. The worker is pinned, or moves between two cores, or is absent.
+ * Temperatures need blocks of minutes, and still depend on fans and the room.
+ */
+#include "bench/experiments/heat/heat.h"
+
+#include "apic/timer.h"
+#include "bench/cpus/lists.h"
+#include "bench/cpus/pairs.h"
+#include "bench/run/workers.h"
+#include "kernel/memory.h"
+#include "kernel/time/clock.h"
+
+#define BOERS_HZ 100
+#define EMULATED_NS_PER_CUBE 450
+/* Three matrices of this order fit a Celeron's 128 KiB. */
+#define CACHED_ORDER 64
+#define QUICK_ORDER 10
+#define SETTLING_NS (3 * THERMAL_BLOCK_NS)
+#define LONGEST_NORMAL_SOLUTION_NS (250 * NS_PER_MS)
+#define FEW_BLOCKS 3
+/* Left for the runner's own needs. */
+#define SPARE_BYTES (256 * 1024)
+
+/* A guess, to size the work and announce its time. CPUs before 2008 mostly wait for memory. */
+static uint64_t solution_ns(const struct machine *machine, unsigned order)
+{
+    double cycles = machine->cpus[0].identity.has.invariant_tsc ? 8 : 40;
+    double ns = machine->virtual_name ? EMULATED_NS_PER_CUBE : cycles * NS_PER_S / clock_rate_hz();
+    return ns * order * order * order;
+}
+
+/* The order beyond the caches, as far as the time allows. */
+static unsigned larger_order(const struct plan *plan)
+{
+    static const unsigned orders[] = {500, 400, 300, 200, 130, 80};
+    unsigned i = 0;
+    while (plan->context->length == LENGTH_NORMAL && i + 1 < COUNT_OF(orders) &&
+           solution_ns(plan->context->machine, orders[i]) > LONGEST_NORMAL_SOLUTION_NS)
+        i++;
+    return plan->context->length == LENGTH_QUICK ? 2 * QUICK_ORDER : orders[i];
+}
+
+static const char *problem_with(const struct heat_setup *setup, const struct idle_method *method,
+                                unsigned busy)
+{
+    if (setup->worker == WORKER_MOVED && busy < 2)
+        return "there is no second core of the same type";
+    if (setup->worker != WORKER_PINNED && method->stops_tsc)
+        return "the TSC, which times the block, may stop in this idle state";
+    if (setup->worker == WORKER_NONE && timer_stops_in_halt() && method->depth != DEPTH_SPIN)
+        return "the APIC timer stops when every core halts";
+    return setup->hz || setup->worker != WORKER_PINNED ? crew_timer_problem(method) : NULL;
+}
+
+static bool is_boers_method(const struct idle_method *method)
+{
+    return idle_method_is(method, "spin") || idle_method_is(method, "hlt");
+}
+
+static void time_cell(const struct plan *plan, struct cell *cell, struct heat_setup *setup)
+{
+    const struct context *context = plan->context;
+    if (setup->order > CACHED_ORDER) {
+        setup->least_ns = plan_block_ns(plan);
+        cell->block_ns = setup->least_ns + solution_ns(context->machine, setup->order);
+    }
+    if (setup->may_settle && context->length == LENGTH_LONG && !context->options->block_ns) {
+        cell->block_ns = SETTLING_NS;
+        if (!setup->is_primary || !is_boers_method(cell->idle))
+            cell->block_count = FEW_BLOCKS;
+    }
+    if (setup->order > larger_order(plan))
+        cell->block_count = FEW_BLOCKS;
+}
+
+/* One cell for each method, against spin. Returns that baseline, or NULL. */
+static const struct cell *add_methods(struct plan *plan, struct heat_setup conditions)
+{
+    static const char *const workers[] = {"none", "pinned", "moved"};
+    const struct context *context = plan->context;
+    const struct cell *before = plan->last;
+    struct roster roster;
+    unsigned busy =
+        roster_cores(plan, conditions.worker == WORKER_MOVED ? 2 : 1, REACH_MACHINE, &roster);
+    for (unsigned i = 0; i < context->catalog->count; i++) {
+        const struct idle_method *method = &context->catalog->methods[i];
+        if (!plan_contrasts_idle(plan, method, context->parking->name) ||
+            (conditions.order > larger_order(plan) && !is_boers_method(method)))
+            continue;
+        struct heat_setup setup = conditions;
+        setup.seed = context->options->seed;
+        struct cell cell = {.idle = method,
+                            .cpus = roster.cpus,
+                            .cpu_count = roster.count,
+                            .setup = &setup,
+                            .skipped = problem_with(&setup, method, busy)};
+        time_cell(plan, &cell, &setup);
+        cell_add_factor(&cell, "idle", method->name);
+        cell_add_factor(&cell, "worker", workers[setup.worker]);
+        if (setup.order)
+            cell_add_number(&cell, "order", setup.order);
+        cell_add_number(&cell, "hz", setup.hz);
+        cell_add_core_type(&cell, context->machine->cpus[roster.cpus[0]].identity.core_type);
+        plan_add(plan, &cell, sizeof setup);
+    }
+    return plan_choose_baseline(plan, before, "spin");
+}
+
+/* Boers's conditions, as far as they are known: a tick, and every size. */
+static void add_primary(struct plan *plan, unsigned cached_order, uint32_t hz)
+{
+    const unsigned orders[] = {cached_order, larger_order(plan), 1500, 2400};
+    for (unsigned i = 0; i < (plan->context->length == LENGTH_LONG ? COUNT_OF(orders) : 2); i++) {
+        const struct cell *baseline =
+            add_methods(plan, (struct heat_setup){orders[i], WORKER_PINNED, hz, .is_primary = true,
+                                                  .may_settle = i == 0});
+        if (baseline && i == 0)
+            plan_add_control(plan, baseline, sizeof(struct heat_setup));
+    }
+}
+
+static void plan_heat(struct plan *plan)
+{
+    const struct options *options = plan->context->options;
+    enum run_length length = plan->context->length;
+    struct roster roster;
+    if (roster_cores(plan, 1, REACH_MACHINE, &roster) == roster.count) {
+        plan_skip(plan, NO_OTHER_CORE);
+        return;
+    }
+    if (!is_known(clock_rate_hz())) {
+        plan_skip(plan, "timing the work needs a reference clock");
+        return;
+    }
+
+    static const uint32_t usual_rates[] = {BOERS_HZ, 0};
+    const uint32_t *rates = options->hz_count ? options->hz : usual_rates + !!timer_missing();
+    unsigned rate_count =
+        options->hz_count ? options->hz_count : 1U + (length == LENGTH_LONG && !timer_missing());
+    const unsigned orders[] = {length == LENGTH_QUICK ? QUICK_ORDER : CACHED_ORDER,
+                               larger_order(plan)};
+    add_primary(plan, orders[0], rates[0]);
+    for (unsigned size = 0; size < (length == LENGTH_LONG ? 2 : 1); size++) {
+        for (unsigned i = 0; i < rate_count; i++) {
+            if (i)
+                add_methods(plan, (struct heat_setup){orders[size], WORKER_PINNED, .hz = rates[i]});
+            if (length != LENGTH_QUICK)
+                add_methods(plan, (struct heat_setup){orders[size], WORKER_MOVED, .hz = rates[i]});
+        }
+    }
+    bool can_settle =
+        options->block_ns ? options->block_ns >= THERMAL_BLOCK_NS : length == LENGTH_LONG;
+    if (can_settle || sensors_have(COUNTER_PACKAGE_ENERGY))
+        add_methods(plan, (struct heat_setup){.worker = WORKER_NONE, .may_settle = true});
+    plan_share_time(plan);
+    plan_skip_missing_methods(plan);
+}
+
+static unsigned largest_order(const struct plan *plan)
+{
+    unsigned largest = 0;
+    FOR_EACH_CELL (cell, plan)
+        if (!cell->skipped)
+            largest = MAX(largest, ((const struct heat_setup *)cell->setup)->order);
+    return largest;
+}
+
+/* All orders share the room of the largest that fits. */
+static void prepare_heat(struct plan *plan)
+{
+    struct inversion *inversion = memory_allocate(sizeof *inversion);
+    FOR_EACH_CELL (cell, plan) {
+        struct heat_setup *setup = cell->setup;
+        if (cell->skipped)
+            continue;
+        setup->inversion = inversion;
+        if (setup->may_settle && cell->block_ns >= THERMAL_BLOCK_NS)
+            setup->curve = memory_allocate(sizeof *setup->curve);
+    }
+    for (unsigned order; (order = largest_order(plan));) {
+        size_t mark = memory_mark();
+        if (inversion && inversion_allocate(inversion, order) && memory_largest() >= SPARE_BYTES)
+            return;
+        memory_release(mark);
+        FOR_EACH_CELL (cell, plan)
+            if (!cell->skipped && ((const struct heat_setup *)cell->setup)->order == order)
+                cell->skipped = "there is too little memory for three such matrices";
+    }
+}
+
+const struct experiment heat_experiment = {
+    .name = "heat",
+    .title = "what does HLT cost, and how much cooler does it run?",
+    .metrics =
+        {
+            [HEAT_TIME] = {"time_per_n3", "time/n^3", "ns", BETTER_LOWER,
+                           .comparison = COMPARE_PERCENT},
+            [HEAT_ENERGY] = {"energy", .unit = "J", .better = BETTER_LOWER},
+            [HEAT_POWER] = {"power", .unit = "W", .better = BETTER_LOWER},
+            [HEAT_TEMPERATURE] = {"temperature", "temp", "C", BETTER_LOWER,
+                                  .comparison = COMPARE_DIFFERENCE},
+            [HEAT_RESIDUAL] = {"residual", .unit = "", .pooling = POOL_MAX},
+            [HEAT_IRQ7] = {"irq7", .unit = "count", .pooling = POOL_SUM},
+        },
+    .plan = plan_heat,
+    .prepare = prepare_heat,
+    .trial = heat_trial,
+    .judge = heat_judge,
+};

@@ -1,0 +1,27 @@
+/* Shared by the files of the kick experiment alone. */
+#pragma once
+
+#include "bench/cpus/pairs.h"
+#include "bench/meters/wake.h"
+
+enum { KICK_THROUGHPUT = WAKE_METRIC_COUNT, KICK_IPI_SHARE, KICK_CYCLES };
+
+/* Well within the time for which spin-hlt spins. */
+#define SHORT_JOB_NS NS_PER_US
+/* Half a period of waiting is then half a percent of the job. */
+#define PERIODS_PER_LONG_JOB 100
+
+enum kick_part { PART_LATENCY, PART_HANDOFF, PART_SPINNER };
+
+struct kick_setup {
+    struct wake_setup wake; /* first, for wake_trial(). Its waker has the first job, or works */
+    enum kick_part part;
+    const struct machine *machine;
+    bool is_main; /* on the pair of CPUs that the verdicts are about, with the usual sleep */
+    uint64_t job_ns, least_ns; /* of a handoff: one job, and the block */
+    bool shares_line;
+};
+
+void kick_prepare(struct plan *plan);
+void kick_trial(const struct cell *cell, struct block *block);
+void kick_judge(const struct plan *plan);

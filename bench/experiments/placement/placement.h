@@ -1,0 +1,48 @@
+/* Shared by the files of the placement experiment alone. */
+#pragma once
+
+#include "bench/run/experiment.h"
+#include "bench/scheduler/policy.h"
+
+/* The length that the verdict is about. */
+#define MAIN_BURST_NS NS_PER_MS
+
+enum { PLACEMENT_THROUGHPUT, PLACEMENT_COMPLETION };
+
+enum destination { STAY_BUSY, STAY_IDLE, NEAR_CORE, FAR_CORE, DESTINATIONS };
+enum job_kind { JOB_LOOKUPS, JOB_COMPRESSION, JOB_KINDS };
+
+/* One working set on one type of core, for every cell that uses it. */
+struct dataset {
+    size_t bytes;
+    void *own, *neighbours; /* states of the lookups; NULL until prepared */
+    double units_per_s;     /* warm and alone; 0 until measured */
+};
+
+struct placement_setup {
+    const struct machine *machine;
+    uint32_t hz;
+    bool is_main; /* on the type of core that the verdicts are about */
+    bool has_smt;
+
+    /* With a policy, many threads share the layout. */
+    placement_policy *policy;
+    struct layout layout;
+    enum job_kind kind;
+    unsigned threads;
+    bool is_usual_load; /* the partial load that the verdicts are about */
+
+    /* Without, one thread wakes at a set destination. */
+    enum destination destination;
+    unsigned home, target, neighbour; /* the last may be NO_CPU */
+    struct dataset *dataset;
+    uint64_t burst_ns;
+};
+
+void placement_prepare_bursts(struct plan *plan);
+void placement_try_bursts(const struct cell *cell, struct block *block);
+
+void placement_prepare_threads(struct plan *plan);
+void placement_try_threads(const struct cell *cell, struct block *block);
+
+void placement_judge(const struct plan *plan);

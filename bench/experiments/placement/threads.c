@@ -1,0 +1,172 @@
+/*
+ * Threads under a policy. Each is a client and a server that wake each other, so exactly `threads`
+ * jobs can run at any time. Now and then a sleeper's previous CPU is replaced by a random one, as
+ * interrupts and balancing displace real threads; or the first arrangement would last for ever.
+ */
+#include "bench/experiments/placement/placement.h"
+
+#include <string.h>
+
+#include "bench/cpus/pairs.h"
+#include "bench/run/block.h"
+#include "bench/scheduler/scheduler.h"
+#include "bench/workloads/compression.h"
+#include "bench/workloads/lookups.h"
+#include "kernel/memory.h"
+#include "kernel/time/clock.h"
+
+#define DISPLACED_ONE_IN 8
+#define CALIBRATION_NS (2 * NS_PER_MS)
+/* Left for the runner's own needs. */
+#define SPARE_BYTES (512 * 1024)
+
+static const struct {
+    const struct workload *workload;
+    size_t bytes;
+    uint64_t job_ns;
+} kinds[JOB_KINDS] = {
+    [JOB_LOOKUPS] = {&lookups_workload, 64 * 1024, 500 * NS_PER_US},
+    [JOB_COMPRESSION] = {&compression_workload, 16 * 1024, 2 * NS_PER_MS},
+};
+
+/* Client or server: entries 2n and 2n + 1 are one thread. */
+struct side {
+    OWN_LINE struct job job;
+    void *states[JOB_KINDS];
+    struct random random;
+    volatile uint32_t units_done;
+};
+
+static struct side *sides;
+static uint64_t *deadlines; /* by seat, each on its own clock from its first job; 0 before that */
+static double units_per_s[CORE_TYPES][JOB_KINDS]; /* 0 until measured */
+
+static struct {
+    OWN_LINE const struct placement_setup *setup;
+    uint64_t block_ns, start_tsc;
+    uint32_t units_per_job;
+    double throughput;
+} run;
+
+static bool prepare_sides(const struct placement_setup *setup, uint64_t seed)
+{
+    for (unsigned i = 0; i < 2 * setup->threads; i++) {
+        void **state = &sides[i].states[setup->kind];
+        if (!*state && memory_largest() > SPARE_BYTES)
+            *state = kinds[setup->kind].workload->prepare(kinds[setup->kind].bytes, seed + i);
+        if (!*state)
+            return false;
+    }
+    return true;
+}
+
+void placement_prepare_threads(struct plan *plan)
+{
+    unsigned cpus = plan->context->machine->online_count;
+    memset(units_per_s, 0, sizeof units_per_s);
+    sides = memory_allocate(2 * cpus * sizeof *sides);
+    deadlines = memory_allocate(cpus * sizeof *deadlines);
+    FOR_EACH_CELL (cell, plan) {
+        const struct placement_setup *setup = cell->setup;
+        if (!cell->skipped && setup->policy &&
+            !(sides && deadlines && prepare_sides(setup, plan->context->options->seed)))
+            cell->skipped = "there is too little memory for so many threads";
+    }
+}
+
+static void calibrate(void *argument)
+{
+    double *fastest = argument;
+    enum job_kind kind = run.setup->kind;
+    for (unsigned i = 0; i < 3; i++) {
+        double speed =
+            workload_throughput(kinds[kind].workload, sides->states[kind], CALIBRATION_NS);
+        *fastest = MAX(*fastest, speed);
+    }
+}
+
+static unsigned random_seat(struct random *random)
+{
+    return random_between(random, 0, run.setup->layout.count - 1);
+}
+
+static struct job *work(struct job *job)
+{
+    struct side *side = (struct side *)job, *other = &sides[(side - sides) ^ 1];
+    enum job_kind kind = run.setup->kind;
+    if (!deadlines[job->seat])
+        deadlines[job->seat] = clock_deadline(run.block_ns);
+    for (uint32_t left = run.units_per_job; left; left--) {
+        kinds[kind].workload->run(side->states[kind]);
+        side->units_done++;
+    }
+    if (clock_passed(deadlines[job->seat]))
+        scheduler_finish();
+    if (random_between(&side->random, 1, DISPLACED_ONE_IN) == 1)
+        other->job.seat = random_seat(&side->random);
+    return &other->job;
+}
+
+static void start_threads(void)
+{
+    run.start_tsc = stamp();
+    for (unsigned i = 0; i < run.setup->threads; i++)
+        scheduler_start(&sides[2 * i].job);
+}
+
+/* The others are still at work, so the block has no ragged end. */
+static void count_work(void)
+{
+    uint64_t units = 0;
+    for (unsigned i = 0; i < 2 * run.setup->threads; i++)
+        units += sides[i].units_done;
+    run.throughput = (double)units * clock_rate_hz() / (double)(stamp() - run.start_tsc);
+}
+
+/* The clients start on CPUs of their own, wherever those are. */
+static void scatter(struct random *random)
+{
+    unsigned seats[MAX_CPUS], count = run.setup->layout.count;
+    for (unsigned seat = 0; seat < count; seat++) {
+        seats[seat] = seat;
+        deadlines[seat] = 0;
+    }
+    random_shuffle(random, seats, count);
+    for (unsigned i = 0; i < 2 * run.setup->threads; i++) {
+        sides[i].job =
+            (struct job){.run = work, .seat = i % 2 ? random_seat(random) : seats[i / 2]};
+        sides[i].random.state = random_next(random);
+        sides[i].units_done = 0;
+    }
+}
+
+void placement_try_threads(const struct cell *cell, struct block *block)
+{
+    const struct placement_setup *setup = run.setup = cell->setup;
+    enum core_type type = setup->machine->cpus[cell->cpus[0]].identity.core_type;
+    double *speed = &units_per_s[type][setup->kind];
+    if (!*speed &&
+        !block_play(block, &(struct role){cell->cpus[0], calibrate, speed, 0}, 1, CALIBRATION_NS))
+        return;
+    run.block_ns = cell->block_ns;
+    run.units_per_job = MAX(1, *speed * kinds[setup->kind].job_ns / NS_PER_S + 0.5);
+    scatter(block->random);
+
+    const struct schedule schedule = {
+        .layout = setup->layout,
+        .policy = setup->policy,
+        .idle = cell->idle,
+        .kick = cell->idle->wakes_on_store ? WAKE_STORE : WAKE_IPI,
+        .hz = setup->hz,
+        .begin = start_threads,
+        .end = count_work,
+        .expected_ns = cell->block_ns,
+    };
+    scheduler_play(&schedule, block);
+    if (block->failure || block->too_hot)
+        return;
+    block->values[PLACEMENT_THROUGHPUT] = run.throughput;
+    block->via = setup->kind == JOB_COMPRESSION ? compression_library : NULL;
+    for (unsigned i = 0; i < 2 * setup->threads; i++)
+        block->wrong_answer |= !kinds[setup->kind].workload->verify(sides[i].states[setup->kind]);
+}

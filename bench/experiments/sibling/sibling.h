@@ -1,0 +1,33 @@
+/* What the sibling experiment's plan and judge share. */
+#pragma once
+
+#include "bench/meters/throughput.h"
+#include "bench/run/experiment.h"
+
+enum { SIBLING_THROUGHPUT, SIBLING_CYCLES };
+
+/* The question that a cell helps to answer. */
+enum sibling_part {
+    /* One worker, and one CPU that waits at a distance. */
+    BESIDE_SIBLING,
+    BESIDE_CORE,
+    BESIDE_PACKAGE,
+    /* Some workers while every other CPU waits; and all of them. */
+    PARTLY_FILLED,
+    FILLED,
+    /* Two workers. */
+    TWO_SIBLINGS,
+    TWO_CORES,
+};
+
+enum sibling_work { WORK_COMPILER, WORK_ARITHMETIC, WORK_CHASE, WORK_CHASE_BIG, SIBLING_WORKS };
+
+struct sibling_setup {
+    struct shift shift;
+    enum sibling_part part;
+    enum sibling_work work;
+};
+
+extern const struct experiment sibling_experiment;
+
+void sibling_judge(const struct plan *plan);

@@ -1,0 +1,171 @@
+#include "bench/output/publish.h"
+
+#include <stdio.h>
+
+#include "bench/output/flags.h"
+#include "bench/statistics/summarise.h"
+#include "kernel/log/record.h"
+#include "kernel/time/clock.h"
+
+const char *metric_unit(const struct metric *metric)
+{
+    return metric->unit ? metric->unit : clock_unit();
+}
+
+void publish_factors(const char *name, const struct cell *cell)
+{
+    record_object(name);
+    for (unsigned i = 0; i < cell->factor_count; i++) {
+        const struct factor *factor = &cell->factors[i];
+        if (factor->text)
+            record_text(factor->name, factor->text);
+        else
+            record_integer(factor->name, factor->number);
+    }
+    record_close();
+}
+
+static void begin(const char *kind, const struct plan *plan, const struct cell *cell)
+{
+    record_begin(kind);
+    record_text("experiment", plan->experiment->name);
+    publish_factors("factors", cell);
+}
+
+static void record_estimate(const char *metric, const char *unit, enum better better,
+                            struct estimate estimate)
+{
+    static const char *const directions[] = {NULL, "lower", "higher"};
+    record_text("metric", metric);
+    record_text("unit", unit);
+    record_text("better", directions[better]);
+    record_number("value", estimate.value);
+    record_number("low", estimate.low);
+    record_number("high", estimate.high);
+}
+
+static void record_numbers(const char *name, const double *values, unsigned count)
+{
+    record_array(name);
+    for (unsigned i = 0; i < count; i++)
+        record_number(NULL, values[i]);
+    record_close();
+}
+
+/* `n` counts the samples, or where there are none the blocks that gave a value. */
+static void record_blocks(const double *blocks, unsigned count, size_t samples)
+{
+    unsigned known = 0;
+    for (unsigned i = 0; i < count; i++)
+        known += is_known(blocks[i]);
+    record_numbers("blocks", blocks, count);
+    record_integer("n", samples ? samples : known);
+}
+
+static void record_tail(const struct cell *cell, const struct series *series)
+{
+    struct distribution all = series_describe(series);
+    record_number("min", all.min);
+    record_number("mean", all.mean);
+    record_number("p99", all.p99);
+    record_number("p999", all.p999);
+    record_number("max", all.max);
+    record_integer("lost", cell->lost);
+    record_integer("discarded", cell->discarded);
+    record_optional("smi_samples", sensors_have(COUNTER_SMI), cell->smi_samples);
+
+    struct histogram histogram;
+    samples_histogram(series->samples, series->sample_count, &histogram);
+    record_object("histogram");
+    record_array("edges");
+    for (unsigned i = 0; i <= histogram.bin_count; i++)
+        record_number(NULL, (double)histogram.edges[i] * clock_units_per_tick());
+    record_close();
+    record_array("counts");
+    for (unsigned i = 0; i < histogram.bin_count; i++)
+        record_integer(NULL, histogram.counts[i]);
+    record_close();
+    record_close();
+}
+
+/* What holds for the whole cell goes with its first result alone. */
+static void record_circumstances(const struct plan *plan, const struct cell *cell)
+{
+    record_array("cpus");
+    for (unsigned i = 0; i < cell->cpu_count; i++)
+        record_integer(NULL, plan->context->machine->cpus[cell->cpus[i]].apic_id);
+    record_close();
+    evidence_record(&cell->evidence);
+    if (cell->via)
+        record_text("via", cell->via);
+}
+
+static void publish_value(const struct plan *plan, struct cell *cell, unsigned index, bool is_first)
+{
+    const struct metric *metric = &plan->experiment->metrics[index];
+    const struct series *series = &cell->series[index];
+    begin("result", plan, cell);
+    record_estimate(metric->name, metric_unit(metric), metric->better, series->estimate);
+    record_blocks(series->blocks, cell->block_count, series->sample_count);
+    flags_record(cell->flags);
+    if (metric->has_tail && series->sample_count)
+        record_tail(cell, series);
+    else if (is_first && cell->lost && !metric->pooling)
+        record_integer("lost", cell->lost);
+    if (metric->pooling)
+        record_text("pooled", metric->pooling == POOL_SUM ? "sum" : "max");
+    if (is_first)
+        record_circumstances(plan, cell);
+    cell->records[index] = record_end();
+    if (is_first)
+        cell->records[0] = cell->records[index];
+}
+
+static void publish_comparison(const struct plan *plan, const struct cell *cell, unsigned index)
+{
+    const struct metric *metric = &plan->experiment->metrics[index];
+    bool is_percent = metric->comparison == COMPARE_PERCENT;
+    double changes[MAX_BLOCKS];
+    unsigned count = cell_changes(cell, cell->baseline, index, metric->comparison, changes);
+    char name[2 * MAX_NAME];
+    snprintf(name, sizeof name, "%s_%s", metric->name, is_percent ? "change" : "difference");
+
+    begin("result", plan, cell);
+    record_estimate(name, is_percent ? "%" : metric_unit(metric), BETTER_NEITHER,
+                    cell->series[index].versus);
+    record_blocks(changes, count, 0);
+    flags_record(cell->flags | cell->baseline->flags);
+    publish_factors("baseline", cell->baseline);
+    record_end();
+}
+
+void publish_series(const struct plan *plan, const struct cell *cell, unsigned metric,
+                    const double *seconds, const double *values, unsigned count)
+{
+    begin("series", plan, cell);
+    record_text("metric", plan->experiment->metrics[metric].name);
+    record_text("unit", metric_unit(&plan->experiment->metrics[metric]));
+    record_numbers("seconds", seconds, count);
+    record_numbers("values", values, count);
+    record_end();
+}
+
+void publish_records(struct plan *plan)
+{
+    FOR_EACH_CELL (cell, plan) {
+        if (cell->skipped) {
+            begin("skip", plan, cell);
+            record_text("reason", cell->skipped);
+            cell->records[0] = record_end();
+            continue;
+        }
+        for (unsigned i = 0, published = 0; i < metric_count(plan->experiment); i++) {
+            if (plan->experiment->metrics[i].is_unpublished)
+                continue;
+            if (is_known(cell->series[i].estimate.value) && !cell->is_control)
+                publish_value(plan, cell, i, published++ == 0);
+            if (is_known(cell->series[i].versus.value))
+                publish_comparison(plan, cell, i);
+        }
+    }
+}

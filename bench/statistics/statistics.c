@@ -1,0 +1,147 @@
+#include "bench/statistics/statistics.h"
+
+#define TRIM_FROM 10
+#define TRIM_ONE_IN 5
+
+/* Student's t at 97.5%, from one degree of freedom to the 39 that trimming leaves of 64 values. */
+static const double student_t[] = {
+    12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004,
+    2.262157,  2.228139, 2.200985, 2.178813, 2.160369, 2.144787, 2.131450, 2.119905,
+    2.109816,  2.100922, 2.093024, 2.085963, 2.079614, 2.073873, 2.068658, 2.063899,
+    2.059539,  2.055529, 2.051831, 2.048407, 2.045230, 2.042272, 2.039513, 2.036933,
+    2.034515,  2.032245, 2.030108, 2.028094, 2.026192, 2.024394, 2.022691};
+_Static_assert(COUNT_OF(student_t) == MAX_BLOCKS - 2 * (MAX_BLOCKS / TRIM_ONE_IN) - 1,
+               "the table must cover MAX_BLOCKS values");
+
+/* Returns how many of the values are known. */
+static unsigned sort_known(const double *values, unsigned count, double *sorted)
+{
+    unsigned known = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (!is_known(values[i]))
+            continue;
+        unsigned at = known++;
+        for (; at > 0 && sorted[at - 1] > values[i]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = values[i];
+    }
+    return known;
+}
+
+/* Summing offsets from the first value keeps the mean of equal values exact. */
+static double mean_of(const double *values, unsigned count)
+{
+    double sum = 0;
+    for (unsigned i = 0; i < count; i++)
+        sum += values[i] - values[0];
+    return values[0] + sum / count;
+}
+
+static double squares_about_mean(const double *values, unsigned count)
+{
+    double mean = mean_of(values, count), squares = 0;
+    for (unsigned i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return squares;
+}
+
+struct estimate estimate_centre(const double *values, unsigned count)
+{
+    double sorted[MAX_BLOCKS] = {0};
+    unsigned known = sort_known(values, MIN(count, MAX_BLOCKS), sorted);
+    if (known < 2)
+        return (struct estimate){known ? sorted[0] : UNKNOWN, UNKNOWN, UNKNOWN};
+
+    unsigned cut = known < TRIM_FROM ? 0 : known / TRIM_ONE_IN;
+    unsigned kept = known - 2 * cut;
+    double centre = mean_of(sorted + cut, kept);
+
+    /* A trimmed mean's error comes from the winsorized values: tails pulled in, not dropped. */
+    for (unsigned i = 0; i < cut; i++) {
+        sorted[i] = sorted[cut];
+        sorted[known - 1 - i] = sorted[known - 1 - cut];
+    }
+    double error = __builtin_sqrt(squares_about_mean(sorted, known) / (kept * (kept - 1)));
+    double margin = student_t[MIN(kept - 2, COUNT_OF(student_t) - 1)] * error;
+    return (struct estimate){centre, centre - margin, centre + margin};
+}
+
+/* Puts `sample` into the heap's hole at `at`, moving larger children up. */
+static void sift_down(int32_t *heap, size_t count, size_t at, int32_t sample)
+{
+    for (size_t child = 2 * at + 1; child < count; child = 2 * at + 1) {
+        child += child + 1 < count && heap[child + 1] > heap[child];
+        if (heap[child] <= sample)
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = sample;
+}
+
+/* Heapsort: latencies repeat a few values millions of times, and no input slows it down. */
+void samples_sort(int32_t *samples, size_t count)
+{
+    for (size_t parent = count / 2; parent-- > 0;)
+        sift_down(samples, count, parent, samples[parent]);
+    while (count-- > 1) {
+        int32_t last = samples[count];
+        samples[count] = samples[0];
+        sift_down(samples, count, 0, last);
+    }
+}
+
+int32_t samples_percentile(const int32_t *sorted, size_t count, unsigned per_mille)
+{
+    size_t rank = (size_t)(((uint64_t)count * per_mille + 999) / 1000);
+    return sorted[rank ? rank - 1 : 0];
+}
+
+struct distribution samples_describe(const int32_t *sorted, size_t count)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += sorted[i];
+    return (struct distribution){
+        .min = sorted[0],
+        .median = samples_percentile(sorted, count, 500),
+        .mean = (double)sum / (double)count,
+        .p99 = samples_percentile(sorted, count, 990),
+        .p999 = samples_percentile(sorted, count, 999),
+        .max = sorted[count - 1],
+    };
+}
+
+/* A power of two, at least 1. Negative bins mirror the positive ones. */
+static int64_t bin_width(int64_t sample, unsigned bins_per_octave)
+{
+    uint64_t size = (uint64_t)(sample < 0 ? -sample - 1 : sample);
+    int64_t octave = (int64_t)BIT(63 - __builtin_clzll(size | 1));
+    return MAX(octave / bins_per_octave, 1);
+}
+
+/* False if MAX_BINS are too few. */
+static bool lay_edges(int32_t min, int32_t max, unsigned bins_per_octave,
+                      struct histogram *histogram)
+{
+    int64_t edge = min & -bin_width(min, bins_per_octave);
+    histogram->edges[0] = edge;
+    for (histogram->bin_count = 0; edge <= max && histogram->bin_count < MAX_BINS;) {
+        edge += bin_width(edge, bins_per_octave);
+        histogram->edges[++histogram->bin_count] = edge;
+    }
+    return edge > max;
+}
+
+void samples_histogram(const int32_t *sorted, size_t count, struct histogram *histogram)
+{
+    *histogram = (struct histogram){0};
+    if (!lay_edges(sorted[0], sorted[count - 1], 4, histogram))
+        lay_edges(sorted[0], sorted[count - 1], 2, histogram);
+    unsigned bin = 0;
+    for (size_t i = 0; i < count; i++) {
+        while (sorted[i] >= histogram->edges[bin + 1])
+            bin++;
+        histogram->counts[bin]++;
+    }
+}

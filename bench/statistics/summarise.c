@@ -1,0 +1,124 @@
+#include "bench/statistics/summarise.h"
+
+#include "kernel/time/clock.h"
+
+struct distribution series_describe(const struct series *series)
+{
+    struct distribution in = samples_describe(series->samples, series->sample_count);
+    double scale = clock_units_per_tick();
+    return (struct distribution){in.min * scale, in.median * scale, in.mean * scale,
+                                 in.p99 * scale, in.p999 * scale,   in.max * scale};
+}
+
+double metric_pool(const struct metric *metric, double so_far, double value)
+{
+    if (!is_known(so_far) || !is_known(value))
+        return is_known(value) ? value : so_far;
+    return metric->pooling == POOL_SUM ? so_far + value : MAX(so_far, value);
+}
+
+double cell_total(const struct plan *plan, const struct cell *cell, unsigned metric)
+{
+    double total = UNKNOWN;
+    for (unsigned i = 0; !cell->skipped && i < cell->block_count; i++)
+        total =
+            metric_pool(&plan->experiment->metrics[metric], total, cell->series[metric].blocks[i]);
+    return total;
+}
+
+double plan_total(const struct plan *plan, unsigned metric)
+{
+    double total = UNKNOWN;
+    FOR_EACH_CELL (cell, plan)
+        total =
+            metric_pool(&plan->experiment->metrics[metric], total, cell_total(plan, cell, metric));
+    return total;
+}
+
+static void summarise_series(struct series *series, unsigned block_count)
+{
+    struct estimate *estimate = &series->estimate;
+    *estimate = estimate_centre(series->blocks, block_count);
+    if (!series->sample_count)
+        return;
+    /* The value is the median of all samples; its interval is that of the blocks' medians. */
+    samples_sort(series->samples, series->sample_count);
+    struct distribution all = series_describe(series);
+    estimate->value = all.median;
+    if (is_known(estimate->low)) {
+        estimate->low = MAX(all.min, MIN(estimate->low, all.median));
+        estimate->high = MIN(all.max, MAX(estimate->high, all.median));
+    }
+}
+
+unsigned cell_changes(const struct cell *cell, const struct cell *baseline, unsigned metric,
+                      enum comparison comparison, double changes[MAX_BLOCKS])
+{
+    unsigned count =
+        cell->skipped || baseline->skipped ? 0 : MIN(cell->block_count, baseline->block_count);
+    for (unsigned i = 0; i < count; i++) {
+        double value = cell->series[metric].blocks[i], base = baseline->series[metric].blocks[i];
+        changes[i] = comparison == COMPARE_PERCENT ? 100 * (value / base - 1) : value - base;
+    }
+    return count;
+}
+
+struct estimate cell_compare(const struct cell *cell, const struct cell *baseline, unsigned metric,
+                             enum comparison comparison)
+{
+    double changes[MAX_BLOCKS];
+    return estimate_centre(changes, cell_changes(cell, baseline, metric, comparison, changes));
+}
+
+static bool is_deep_and_unnamed(const struct idle_method *method)
+{
+    return !method->state && method->depth >= DEPTH_PORT;
+}
+
+enum reached method_reached(const struct idle_method *method, const struct evidence *evidence)
+{
+    return is_deep_and_unnamed(method) ? evidence_reached_deep(evidence)
+                                       : evidence_reached(evidence, method->state);
+}
+
+double method_residency(const struct idle_method *method, const struct evidence *evidence)
+{
+    return is_deep_and_unnamed(method) ? evidence_deep_residency(evidence)
+                                       : evidence_residency_from(evidence, method->state);
+}
+
+static void summarise_cell(const struct plan *plan, struct cell *cell)
+{
+    const struct metric *metrics = plan->experiment->metrics;
+    cell->flags |= plan->context->flags;
+    if (cell->smi_samples || evidence_smis(&cell->evidence) > 0)
+        cell->flags |= FLAG_SMI;
+    if (evidence_near_limit(&cell->evidence))
+        cell->flags |= FLAG_HOT;
+    if (cell->idle && method_reached(cell->idle, &cell->evidence) == REACHED_NO)
+        cell->flags |= FLAG_NOT_REACHED;
+    for (unsigned i = 0; i < metric_count(plan->experiment); i++)
+        if (metrics[i].pooling)
+            cell->series[i].estimate.value = cell_total(plan, cell, i);
+        else
+            summarise_series(&cell->series[i], cell->block_count);
+    for (unsigned i = 0; i < metric_count(plan->experiment); i++)
+        if (cell->flags & metrics[i].stand_in_flag)
+            cell->series[i] = cell->series[metrics[i].stand_in];
+}
+
+void summarise_cells(struct plan *plan)
+{
+    FOR_EACH_CELL (cell, plan)
+        if (!cell->skipped)
+            summarise_cell(plan, cell);
+
+    FOR_EACH_CELL (cell, plan) {
+        for (unsigned i = 0; cell->baseline && i < metric_count(plan->experiment); i++) {
+            const struct metric *metric = &plan->experiment->metrics[i];
+            bool alike = !((cell->flags ^ cell->baseline->flags) & metric->stand_in_flag);
+            if (metric->comparison != COMPARE_NOT && alike)
+                cell->series[i].versus = cell_compare(cell, cell->baseline, i, metric->comparison);
+        }
+    }
+}

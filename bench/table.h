@@ -1,6 +1,0 @@
-/* A measured plan as 80-column tables for people. */
-#pragma once
-
-#include "bench/experiment.h"
-
-void table_print(const struct plan *plan);

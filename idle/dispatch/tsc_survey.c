@@ -1,0 +1,32 @@
+#include "idle/dispatch/tsc_survey.h"
+
+#include "idle/dispatch/dispatch.h"
+#include "kernel/time/offset.h"
+
+struct survey {
+    struct ping_pong game;
+    struct tsc_offset offset;
+};
+
+static void lead(void *argument)
+{
+    struct survey *survey = argument;
+    survey->offset = offset_lead(&survey->game);
+}
+
+static void follow(void *argument)
+{
+    struct survey *survey = argument;
+    offset_follow(&survey->game);
+}
+
+void tsc_survey(struct machine *machine)
+{
+    machine->cpus[0].tsc_offset = (struct tsc_offset){.known = true};
+    for (unsigned cpu = 1; cpu < machine->cpu_count; cpu++) {
+        struct survey survey = {0};
+        const struct role roles[] = {{0, lead, &survey, 0}, {cpu, follow, &survey, 0}};
+        if (machine->cpus[cpu].online && !team_run(roles, COUNT_OF(roles), 0))
+            machine->cpus[cpu].tsc_offset = survey.offset;
+    }
+}

@@ -1,0 +1,35 @@
+/* The machine as discovered at boot. Frozen before any experiment is planned. */
+#pragma once
+
+#include "kernel/cpu/identity.h"
+#include "kernel/machine/firmware.h"
+
+#define NO_GROUP UINT32_MAX
+#define NO_APIC_ID UINT32_MAX
+
+enum apic_mode { APIC_NONE, APIC_XAPIC, APIC_X2APIC };
+
+/* A CPU's TSC minus the boot CPU's lies between `low` and `high`. */
+struct tsc_offset {
+    bool known;
+    int64_t low, high;
+};
+
+struct cpu {
+    uint32_t apic_id;
+    bool online;
+    const char *failure; /* why it is not online */
+    struct cpu_identity identity;
+    uint32_t package, core, llc; /* machine-wide group numbers, or NO_GROUP */
+    struct tsc_offset tsc_offset;
+};
+
+struct machine {
+    struct firmware firmware;
+    enum apic_mode apic;
+    const char *virtual_name; /* the emulator or hypervisor; NULL on hardware */
+    bool has_amd_c1e;         /* seen on some CPU; entering ACPI mode can still set it */
+    unsigned cpu_count;       /* failed ones included; cpus[0] is the boot CPU */
+    unsigned online_count, core_count, package_count;
+    struct cpu cpus[MAX_CPUS];
+};

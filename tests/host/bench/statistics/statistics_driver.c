@@ -1,0 +1,55 @@
+/* Answers each line, "centre VALUE..." or "samples SAMPLE...", with a line of JSON. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/statistics/statistics.h"
+
+static double values[20000];
+static int32_t samples[COUNT_OF(values)];
+
+static void print_centre(size_t count)
+{
+    struct estimate estimate = estimate_centre(values, count);
+    double fields[] = {estimate.value, estimate.low, estimate.high};
+    for (unsigned i = 0; i < COUNT_OF(fields); i++)
+        printf(is_known(fields[i]) ? "%c%.17g" : "%cnull", i ? ',' : '[', fields[i]);
+    puts("]");
+}
+
+static void print_samples(size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        samples[i] = (int32_t)values[i];
+    samples_sort(samples, count);
+    struct distribution is = samples_describe(samples, count);
+    struct histogram histogram;
+    samples_histogram(samples, count, &histogram);
+
+    printf("{\"mean\":%.17g,\"ranks\":[%.0f,%.0f,%.0f,%.0f,%.0f],\"sorted\":", is.mean, is.min,
+           is.median, is.p99, is.p999, is.max);
+    for (size_t i = 0; i < count; i++)
+        printf("%c%" PRId32, i ? ',' : '[', samples[i]);
+    printf("],\"edges\":");
+    for (unsigned i = 0; i <= histogram.bin_count; i++)
+        printf("%c%" PRId64, i ? ',' : '[', histogram.edges[i]);
+    printf("],\"counts\":");
+    for (unsigned i = 0; i < histogram.bin_count; i++)
+        printf("%c%" PRIu32, i ? ',' : '[', histogram.counts[i]);
+    puts("]}");
+}
+
+int main(void)
+{
+    static char line[1 << 19];
+    while (fgets(line, sizeof line, stdin)) {
+        const char *command = strtok(line, " \n");
+        size_t count = 0;
+        for (const char *word; count < COUNT_OF(values) && (word = strtok(NULL, " \n"));)
+            values[count++] = strtod(word, NULL);
+        (strcmp(command, "centre") ? print_samples : print_centre)(count);
+        fflush(stdout);
+    }
+    return 0;
+}

@@ -1,0 +1,48 @@
+"""The timed instructions themselves, because no emulator shows what most of them do."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.paths import BUILD
+
+STAMPS = {"cpuid": "xor eax,eax; cpuid; rdtsc", "lfence": "lfence; rdtsc", "rdtscp": "rdtscp"}
+DOORBELL = r"cmp fs:\w+,0x0"
+HINT = r"\[esi\]"
+
+
+@pytest.fixture(scope="module")
+def code():
+    """Each function's instructions in one line, without the targets of jumps."""
+    listing = subprocess.check_output(
+        ["objdump", "-D", "-j", ".text", "-Mintel", "--no-show-raw-insn", BUILD / "idlebench.elf"],
+        text=True)
+    functions = {}
+    for line in listing.replace("DWORD PTR ", "").splitlines():
+        if label := re.fullmatch(r"\w+ <([^.]*)>:", line):
+            function = functions.setdefault(label[1], [])
+        elif "\t" in line:
+            function.append(" ".join(re.sub(r"\w+ <.*", "", line.split("\t")[1]).split()))
+    return {name: "; ".join(instructions) for name, instructions in functions.items()}
+
+
+@pytest.mark.parametrize("name, sequence", {
+    "spin": f"sti; {DOORBELL}; je; STAMP",
+    "pause": f"sti; pause; {DOORBELL}; je; STAMP",
+    "hlt": f"{DOORBELL}; jne; sti; hlt;",
+    "mwait": f"xor ecx,ecx; xor edx,edx; monitor; {DOORBELL}; jne; mov eax,{HINT}; sti; mwait;",
+    "mwait_clflush": rf"mfence; clflush BYTE PTR \[eax\]; mfence; monitor; {DOORBELL}; jne;",
+    "mwaitx": f"xor ecx,ecx; xor edx,edx; monitorx; {DOORBELL}; jne; mov eax,{HINT}; sti; mwaitx;",
+    "tpause": f"mov ebx,{HINT}; cli; {DOORBELL}; jne; or eax.*; sti; tpause ebx;",
+    "umwait": f"mov ebx,{HINT}; .*umonitor eax; {DOORBELL}; jne; or eax.*; sti; umwait ebx;",
+}.items())
+def test_each_idle_loop_is_what_its_name_says(code, name, sequence):
+    for kind, stamp in STAMPS.items():
+        assert re.search(sequence.replace("STAMP", stamp), code[f"idle_enter_{name}_{kind}"])
+
+
+@pytest.mark.parametrize("kind", ["lfence", "rdtscp"])
+def test_the_signal_cannot_overtake_the_timestamp(code, kind):
+    assert f"{STAMPS[kind]}; lfence; mov [esi],edi;" in code[f"signal_by_memory_{kind}"]
+    assert re.search(f"{STAMPS[kind]}; lfence; (mov [^;]*; )+wrmsr", code[f"signal_by_msr_{kind}"])

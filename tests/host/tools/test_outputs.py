@@ -1,0 +1,254 @@
+"""show, export and report."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from idlebench.log.model import Estimate, Histogram
+from idlebench.qr.records import as_log
+from idlebench.report.figures import Colours, tail
+from idlebench.views.findings import FLAGS
+from idlebench.views.quantities import with_interval
+from support.command_output import chart_texts, rows
+from support.made_up_logs import boot_of, result, rich_boot, survey_boot, to_log
+from support.paths import ROOT
+
+MARKUP = "=1+1;@x</title><script>alert(1)</script>\x1b[2J\x9b$\\nope{$\ud800"
+NOVEL = result("novel", {"colour": "red"}, "wobble", "furlongs", [3, 4, 5], sway=17)
+
+
+@pytest.mark.parametrize("estimate, unit, expected", [
+    ((41, 41, 41), "ns", "41 ns (41 to 41)"),
+    ((10041, 10041, 10041), "ns", "10.041 µs (10.041 to 10.041)"),
+    ((1234.5, 1200, 1290), "ns", "1.234 µs (1.200 to 1.290)"),
+    ((2_000_100, 2_000_050, 2_000_150), "work/s", "2.00010M work/s (2.00005 to 2.00015)"),
+    ((0, -0.5, 0.5), "%", "0.0% (-0.5 to 0.5)"),
+    ((-0.3, -8, 8), "%", "0% (-8 to 8)"),
+    ((3, None, None), "count", "3"),
+    ((28_964, 2_936, 7_058_228), "ns", "29 µs (2.9 µs to 7.1 ms)"),
+    ((1500, None, None), "ticks", "1,500 ticks"),
+    ((None, None, None), "ns", "-"),
+])
+def test_figures_keep_the_digits_that_matter(estimate, unit, expected):
+    assert with_interval(Estimate(*estimate), unit) == expected
+
+
+def test_show_has_tables_verdicts_and_advice(idlebench, save):
+    status, out, err = idlebench("show", save("x.log", rich_boot()))
+    assert (status, err) == (0, "")
+    assert ["C6", "ipi", "97.5"] in rows(out) and "For all: Bzy_MHz 3400." in out
+    assert ["heat", "temperature", "idle=hlt", "45 °C", "45 °C", "47 °C", "47 °C"] in rows(out)
+    assert "turbo, confirmed: Deep sleep buys turbo. Measured: 2.70% (2.50 to 2.90)." in out
+    assert "Use HLT below 20 us." in out and "no second package" in out
+    assert "mulated" not in out
+    assert out.endswith("\nWarnings\n  Firmware audit, fail: C6 claims 20 us.\n")
+
+
+def test_states_and_the_audit_reach_terminal_and_page(idlebench, save):
+    log = save("x.log", rich_boot())
+    out, page = idlebench("show", log).out, idlebench("report", log, "-o", "-").out
+    assert ["C6", "ipi", "39.7 µs (39.0 to 40.1)", "52 µs", "88 µs", "25 µs"] in rows(out)
+    assert ["C6", "97.5%", "2.5 W", "310 µs (290 to 330)", "hlt"] in rows(out)
+    assert "fail: C6 claims 20 us. [records 14, 12]" in out and "C6 claims 20 us." in page
+    charts = chart_texts(page)
+    assert any({"exit latency", "every CPU asleep", "88 µs"} <= set(texts) for texts in charts)
+    assert any({"break-even time", "C6 against hlt"} <= set(texts) for texts in charts)
+
+
+def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
+    log = save("x.log", boot_of(
+        {"kind": "check", "name": "delay", "expected": 1, "measured": 9, "ok": False},
+        {"kind": "cpu", "apic_id": 7, "state": "failed"},
+        {"kind": "note", "level": "warning", "text": "Tables disagree"},
+        {"kind": "interrupts", "stray": 0, "nmi": 2},
+        {"kind": "audit", "outcome": "fail", "text": "C6 is slow."},
+        NOVEL | {"flags": ["no-sleep"], "lost": 3}))
+    page = idlebench("report", log, "-o", "-").out
+    for text in idlebench("show", log).out, page[:page.index('id="conclusions"')]:
+        for warning in ("self-check", "APIC ID 7", "Tables disagree", "interrupts: nmi=2",
+                        "Flagged no-sleep", "Lost wake-ups: 3", "Firmware audit, fail: C6 is slow"):
+            assert warning in text
+
+
+def test_every_flag_of_the_kernel_is_explained():
+    names = re.findall(r"{FLAG_\w+, '.', \"(.+?)\"", (ROOT / "bench/output/flags.c").read_text())
+    assert set(names) == {"virtual", *FLAGS}
+
+
+def test_advice_comes_first_and_spells_out_what_it_cites(idlebench, save):
+    page = idlebench("report", save("x.log", rich_boot()), "-o", "-").out
+    assert re.search(r"Use HLT below.*12: wake latency, [\d.]+ µs \(.*?\) with idle=hlt, wake=ipi"
+                     r".*Deep sleep buys turbo", page, re.DOTALL)
+
+
+def test_parts_of_an_experiment_that_share_no_factor_get_tables_of_their_own(idlebench, save):
+    out = idlebench("show", save("x.log", boot_of(*(
+        result("placement", {name: level, "core_type": "big"}, "rate", "", [1, 1])
+        for name in ("destination", "policy") for level in "ab")))).out
+    assert [row[0] for row in rows(out) if "core_type" in row] == ["destination", "policy"]
+
+
+def test_a_chart_of_differences_names_its_baselines_and_its_control(idlebench, save):
+    base = {"destination": "stay-busy", "working_set_bytes": 1 << 14, "burst_ns": 10 ** 6}
+    page = idlebench("report", save("x.log", boot_of(*(
+        result("placement", base | change, "rate_change", "%", [1, 2], baseline=base)
+        for change in ({"control": "twin"}, {"destination": "near-core"})))), "-o", "-").out
+    (texts,) = chart_texts(page)
+    assert {"+1.5%  against its twin", "+1.5%  against destination=stay-busy"} <= set(texts)
+
+
+def test_a_logarithmic_axis_has_ticks_below_zero_too(idlebench, save):
+    page = idlebench("report", save("x.log", boot_of(*(
+        result("e", {"idle": str(ns)}, "exit", "ns", [ns, ns]) for ns in (-2e6, 20, 5e6)))),
+        "-o", "-").out
+    ticks = [text for text in chart_texts(page)[0] if re.fullmatch(r"-?10* .s", text)]
+    assert any(tick.startswith("-") for tick in ticks) and len(ticks) <= 9
+
+
+def test_a_number_too_large_for_a_float_is_exported_as_null(idlebench):
+    Path("x.log").write_bytes(as_log([b'{"seq":0,"kind":"end","a":[-1e999,"Infinity"]}']))
+    assert json.loads(idlebench("export", "x.log").out)[0]["a"] == [None, "Infinity"]
+
+
+def test_a_failed_run_gives_status_1_and_its_reason(idlebench, save):
+    records = boot_of({"kind": "error", "reason": "no TSC"})
+    records[-1]["status"] = "failed"
+    status, _, err = idlebench("show", save("x.log", records))
+    assert (status, err) == (1, "idlebench: x.log: the run failed: no TSC\n")
+
+
+def test_an_unknown_experiment_gets_a_table_and_unknown_kinds_are_ignored(idlebench, save):
+    log = save("x.log", boot_of(NOVEL, {"kind": "hologram"}))
+    expected = ["red", "4.0 furlongs", "3.1 to 4.9", "17", "3"]
+    assert expected in rows(idlebench("show", log).out)
+    status, page, _ = idlebench("report", log, "-o", "-")
+    assert status == 0
+    assert expected in [re.findall(r"<td[^>]*>([^<]*)", line) for line in page.splitlines()]
+
+
+@pytest.mark.parametrize("machine_record", [True, False])
+def test_emulated_figures_are_labelled_everywhere(idlebench, save, machine_record):
+    records = boot_of(NOVEL | {"flags": ["virtual"]}, virtual="QEMU")
+    log = save("x.log", [r for r in records if machine_record or r["kind"] != "machine"])
+    assert "wobble (emulated)" in idlebench("show", log).out
+    assert "against A (emulated)" in idlebench("compare", log, log).out
+    assert "(emulated)" in idlebench("export", log, "--format", "ministat").out
+    (row,) = csv.DictReader(io.StringIO(idlebench("export", log, "--format", "csv").out))
+    assert row["virtual"]
+    page = idlebench("report", log, "-o", "-").out
+    assert "not hardware" in page and "wobble (emulated)" in chart_texts(page)[0]
+
+
+def test_text_from_firmware_and_file_names_stays_text(idlebench, save):
+    spiked = result(MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, [-1, -2], flags=[MARKUP])
+    log = save("<img src=x>\x1b[2J.log", boot_of(
+        spiked, {"kind": "note", "level": "warning", "text": MARKUP},
+        {"kind": "cpu", "apic_id": 0, "reason": '"><script>'}, brand=MARKUP, virtual=MARKUP))
+    page, table = (idlebench(*words).out for words in (
+        ("report", log, "-o", "-"), ("export", log, "--format", "csv")))
+    assert "<script" not in page and "<img src=x" not in page and "&lt;script&gt;" in page
+    assert any("<script>" in text and "$\\nope{$" in text for text in chart_texts(page)[0])
+    for delimiter in ",;":
+        cells = sum(csv.reader(io.StringIO(table), delimiter=delimiter), [])
+        assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
+    assert ",-1.5," in table
+    for words in (("show", log), ("compare", log, log), ("export", log), ("show", log + "x"),
+                  ("export", log, "--format", "ministat"), ("show", log, log)):
+        _, out, err = idlebench(*words)
+        assert re.sub("[\n\t]", "", out + err + page + table).isprintable()
+
+
+def test_csv_has_a_row_for_each_result_and_leaves_the_unknown_empty(idlebench, save):
+    log = save("x.log", boot_of(
+        NOVEL, result("kick", {"hz": 100, "unit": "x"}, "rate", "1/s", [1, 3], low=None)))
+    first, second = csv.DictReader(io.StringIO(idlebench("export", log, "--format", "csv").out))
+    assert (first["colour"], first["hz"], first["value"], first["sway"]) == ("red", "", "4.0", "17")
+    assert (second["hz"], second["factor.unit"], second["unit"], second["low"]) == (
+        "100", "x", "1/s", "")
+
+
+def test_ministat_reads_each_column_even_when_their_lengths_differ(idlebench, save):
+    log = save("x.log", boot_of(NOVEL, result("other", {}, "m", "ns", [10, 20, 30, 40, 50])))
+    columns = idlebench("export", log, "--format", "ministat").out
+    for name, expected in ("novel", ["3", "3", "5"]), ("other", ["5", "10", "50"]):
+        column = re.search(rf"# (\d): boot 1, {name}", columns)[1]
+        summary = subprocess.run(["ministat", "-n", "-C", column], input=columns, text=True,
+                                 capture_output=True, check=True).stdout
+        assert summary.splitlines()[-1].split()[1:4] == expected
+
+
+def test_only_selects_results(idlebench, save):
+    log = save("x.log", rich_boot())
+    out = idlebench("export", log, "--only", "Idle=c6, hlt", "--only", "hz=100").out
+    assert [r["factors"] for r in json.loads(out)] == [
+        {"idle": "hlt", "hz": 100}, {"idle": "C6", "hz": 100}]
+    assert idlebench("export", log, "--only", "idle=nap").status == 2
+
+
+def test_the_report_overlays_logs_in_every_kind_of_chart(idlebench, save):
+    logs = save("a.log", rich_boot()), save("b.log", rich_boot(2, 1.3, virtual="QEMU"))
+    assert idlebench("report", *logs, "-o", "x.html").status == 0
+    page = Path("x.html").read_text()
+    assert re.findall(r"<h2[^>]*>(\w+)", page) == [
+        "Conclusions", "Topology", "wake", "turbo", "heat", "Self", "Details"]
+    assert "<td>turbo</td><td>true</td><td>false</td>" in page
+    verdict, exits, _, dots, tails, sweep, series = (
+        {text.strip() for text in chart} for chart in chart_texts(page))
+    assert {"by ipi A", "by ipi B"} <= exits
+    assert {"A measured", "B emulated", "published"} <= verdict
+    assert {"wake=ipi", "C6 A", "C6 B", "latency (emulated: B)"} <= dots
+    assert {"wake=timer", "hlt A", "hlt B", "0.1%"} <= tails
+    assert {"0 Hz", "10 kHz", "C6 A", "C6 B"} <= sweep
+    assert {"spin A", "spin B", "time"} <= series
+
+
+def test_each_idle_method_of_a_laptop_has_its_own_colour():
+    colours = Colours()
+    assert len({colours.of("idle", method) for method in range(20)}) == 20
+
+
+def test_a_tail_is_the_share_of_samples_above_each_edge():
+    points = tail(Histogram([10, 20, 40, 80], [90, 9, 1]))
+    assert [(x, y.value) for x, y in points] == [(10, 1), (20, 0.1), (40, 0.01), (80, 0.005)]
+
+
+def test_the_report_never_overwrites_a_log_and_states_its_limit(idlebench, save):
+    log = save("x.log", *[boot_of()] * 13)
+    assert idlebench("report", "x.log:1", "-o", log).status == 2
+    status, _, err = idlebench("report", log, "-o", "x.html")
+    assert status == 2 and "at most 12 boots, and these logs hold 13" in err
+
+
+ODD_VALUES = st.sampled_from([None, True, 0, -1, 1e-300, 1e308, 10 ** 400, "", "x", [], [None], {},
+                              {"edges": [1], "counts": []}, [[1], "x"], {"a": {"b": [1]}}])
+SAMPLES = [*{(r["kind"], r.get("metric")): r for r in rich_boot()}.values()]
+SAMPLES[-1:-1] = {(r["kind"], r.get("metric"), "cells" in r): r for r in survey_boot(1, 2, 1)
+                  if "experiment" in r}.values()
+
+
+def with_odd_fields(data):
+    def spoil(record):
+        names = st.sampled_from(sorted(set(record) - {"kind", "format"}))
+        return record | data.draw(st.dictionaries(names, ODD_VALUES, max_size=3))
+
+    return to_log(map(spoil, SAMPLES))
+
+
+@pytest.mark.parametrize("words, examples", [
+    ("show x.log", 40), ("export x.log --format csv", 20), ("export x.log --format ministat", 20),
+    ("compare x.log x.log", 20), ("report x.log -o x.html", 4)])
+def test_fields_of_the_wrong_type_crash_nothing(idlebench, words, examples):
+    @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
+    @given(st.data())
+    def check(data):
+        Path("x.log").write_bytes(with_odd_fields(data))
+        assert idlebench(*words.split()).status in (0, 1)
+
+    check()

@@ -1,0 +1,157 @@
+"""`idlebench run` against a script that stands in for QEMU, and the command's own plumbing."""
+
+import argparse
+import importlib
+import os
+import select
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from idlebench import cli, files
+from idlebench.commands import run
+from idlebench.emulator import kvm
+from idlebench.log.recorder import Recording
+from support.made_up_logs import boot_of, to_log
+from support.paths import BUILD, ROOT
+
+LOG = to_log(boot_of())
+RUN = "run", "--kernel", __file__, "--log", "x.log"
+
+
+@pytest.fixture
+def emulator(tmp_path, monkeypatch):
+    """Installs a QEMU that sends some bytes, then runs a line of shell."""
+
+    def install(serial, then="exec sleep 100"):
+        (tmp_path / "sent").write_bytes(serial)
+        program = tmp_path / "qemu-system-x86_64"
+        program.write_text(f"#!/bin/sh\necho pid $$ >>serial\ncat {tmp_path}/sent >>serial\n{then}")
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+    return install
+
+
+def test_it_shows_text_saves_everything_and_ends_the_emulator(idlebench, emulator):
+    emulator(b"A table\r\n" + LOG)
+    status, out, _ = idlebench(*RUN)
+    _, pid, *shown = out.split()
+    assert (status, shown) == (0, ["A", "table"])
+    assert Path("x.log").read_bytes().endswith(b"A table\r\n" + LOG)
+    assert not Path("/proc", pid).exists()
+
+
+@pytest.mark.parametrize("serial, then, message", [
+    (to_log([{"kind": "error", "reason": "no TSC"}, {"kind": "end", "status": "failed"}]),
+     "exec sleep 100", "the run failed: no TSC"),
+    (LOG.replace(b"Made", b"Maid"), "exec sleep 100", "record 1 is damaged"),
+    (LOG[:150], "echo out of memory >&2; exit 3", "status 3 before the end record: out of memory"),
+    (LOG[:150], "exit 0", "reset or switched off"),
+], ids=["failed", "damaged", "died", "reset"])
+def test_a_bad_run_gives_status_1_and_keeps_its_log(idlebench, emulator, serial, then, message):
+    emulator(serial, then)
+    status, _, err = idlebench(*RUN)
+    assert status == 1 and message in err
+    assert Path("x.log").read_bytes().endswith(serial)
+
+
+def test_the_time_limit_ends_even_a_run_that_keeps_printing(idlebench, emulator):
+    emulator(b"", "while sleep 0.01; do echo more >>serial; done")
+    status, _, err = idlebench(*RUN, "--timeout", 0.2)
+    assert status == 1 and "did not end within 0.2 s" in err
+
+
+def test_the_plan_stretches_the_silence_that_is_allowed(idlebench, emulator, monkeypatch):
+    emulator(to_log([{"kind": "plan", "expected_s": 0.01}]))
+    monkeypatch.setattr(run, "SILENCE_S", 1)
+    status, _, err = idlebench(*RUN)
+    assert status == 1 and "printed nothing for 1.2 s" in err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_emulator_never_outlives_the_command(emulator, tmp_path, number):
+    emulator(b"")
+    with subprocess.Popen([BUILD / "idlebench", *RUN], cwd=tmp_path, stdout=subprocess.PIPE,
+                          env=os.environ | {"TMPDIR": str(tmp_path)}) as command:
+        with open(os.pidfd_open(int(command.stdout.readline().split()[1]))) as exited:
+            command.send_signal(number)
+            assert select.select([exited], [], [], 30)[0]
+        assert command.wait() != 0
+    assert number == signal.SIGKILL or not list(tmp_path.glob("idlebench-*"))
+
+
+def test_a_default_log_never_overwrites_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(files.time, "strftime", lambda _: "now")
+    for content in b"1", b"2", b"3":
+        with files.create_log(None) as log:
+            log.write(content)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "now.log": "1", "now-2.log": "2", "now-3.log": "3"}
+
+
+def test_a_missing_emulator_or_library_names_its_package(idlebench, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert idlebench(*RUN) == (
+        2, "", "idlebench: qemu-system-x86_64 is missing: install the package qemu-system-x86\n")
+    monkeypatch.setitem(sys.modules, "serial", None)
+    monkeypatch.delitem(sys.modules, "idlebench.commands.capture", raising=False)
+    status, _, err = idlebench("capture", "-")
+    assert status == 2 and "python3-serial" in err
+
+
+@pytest.mark.parametrize("words", [
+    "", "frobnicate", "run --machine vax", "run --timeout 0", "run --pass-idle",
+    "run --machine bochs --gdb", "run --kernel absent.elf", "compare one.log"])
+def test_wrong_usage_gives_status_2(idlebench, words):
+    status, out, err = idlebench(*words.split())
+    assert (status, out) == (2, "") and err
+
+
+@pytest.mark.parametrize("name", ["run", "show", "export"])
+def test_these_commands_need_only_the_standard_library(name, tmp_path):
+    (tmp_path / "link").symlink_to(BUILD / "idlebench")
+    command = [sys.executable, "-S", tmp_path / "link", name, "--help"]
+    assert subprocess.check_output(command, text=True).startswith(f"usage: idlebench {name}")
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_the_manual_page_has_every_command_and_option(name):
+    parser = argparse.ArgumentParser()
+    importlib.import_module(f"idlebench.commands.{name}").add_arguments(parser)
+    page = (ROOT / "docs/idlebench.1").read_text().replace("\\-", "-")
+    assert f".SS {name}" in page
+    assert [option for option in parser._option_string_actions if option not in page] == []
+
+
+@pytest.mark.parametrize("packages, allowed, expected", [
+    ([[[0, 4], [1, 5]], [[2, 6], [3, 7]]], range(8), [[[0, 4], [1, 5]], [[2, 6], [3, 7]]]),
+    ([[[0, 4], [1, 5]], [[2, 6], [3, 7]]], [1, 2, 3], [[[1]], [[2]]]),
+    ([[[0, 1], [2, 3], [4], [5]]], range(6), [[[0, 1], [2, 3]]]),
+    ([[[2 * i, 2 * i + 1] for i in range(160)]], range(320),
+     [[[2 * i, 2 * i + 1] for i in range(127)]]),
+], ids=["two packages", "taskset", "hybrid", "too many"])
+def test_kvm_mirrors_as_much_of_the_host_as_it_can(tmp_path, packages, allowed, expected):
+    for package, cores in enumerate(packages):
+        for core in cores:
+            for cpu in core:
+                folder = tmp_path / f"cpu{cpu}/topology"
+                folder.mkdir(parents=True)
+                (folder / "physical_package_id").write_text(f"{package}\n")
+                (folder / "thread_siblings_list").write_text(",".join(map(str, core)))
+    assert kvm.host_shape(allowed, tmp_path) == expected
+
+
+def test_progress_shows_before_its_line_ends_and_only_once(tmp_path, capsys):
+    with open(tmp_path / "x.log", "wb") as log:
+        recording = Recording(log)
+        shown = []
+        for chunk in b"round 1: 2 ", b"8", b"\r", b"\n@i", b'b {"seq"':
+            recording.feed(chunk)
+            recording.feed(b"")
+            shown.append(capsys.readouterr().out)
+    assert shown == ["round 1: 2", " 8", "", "\n", ""]

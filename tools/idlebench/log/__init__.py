@@ -1,0 +1,1 @@
+"""Reads logs, however they were saved, and records them as they arrive."""

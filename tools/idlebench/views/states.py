@@ -1,0 +1,78 @@
+"""The idle states that `depth` derives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from idlebench.log.model import Estimate, Run, array, number, text
+from idlebench.log.records import Record
+from idlebench.views.quantities import quantity, with_interval
+from idlebench.views.tables import Column, Table, emulated_label, records_of
+
+
+class State(NamedTuple):
+    run: Run
+    record: Record
+
+    @property
+    def name(self) -> str:
+        return f"{self.text('idle')} {self.text('core_type')}".strip()
+
+    @property
+    def caveats(self) -> list[str]:
+        return [text(flag) for flag in array(self.record.get("flags")) if flag != "virtual"]
+
+    @property
+    def claimed_ns(self) -> float | None:
+        claims = [number(idle.get("claimed_latency_us")) for idle in self.run.boot.all("idle")
+                  if idle.get("name") == self.record.get("idle")]
+        return 1000 * claims[0] if claims and claims[0] is not None else None
+
+    def text(self, field: str) -> str:
+        return text(self.record.get(field))
+
+    def number(self, field: str) -> float | None:
+        return number(self.record.get(field))
+
+    def estimate(self, field: str) -> Estimate:
+        found = self.record.get(field)
+        return Estimate.of(found if isinstance(found, dict) else {})
+
+
+def states(runs: Sequence[Run]) -> list[State]:
+    return [State(run, record) for run, record in records_of(runs, "state")]
+
+
+def state_tables(runs: Sequence[Run]) -> list[Table]:
+    found = states(runs)
+    label = emulated_label(state.run for state in found)
+
+    def figures(heading: str, field: str, unit: str = "ns") -> Column:
+        return Column(heading, [quantity(state.number(field), unit) for state in found], True)
+
+    names = [Column("state", [state.name for state in found]),
+             Column("log", [state.run.letter for state in found])]
+    latency = Table(f"Exit latency, net of polling{label}", [
+        *names,
+        Column("by", [state.text("wake") for state in found]),
+        Column("median", [with_interval(state.estimate("exit_ns"), "ns") for state in found], True),
+        figures("p99", "exit_p99_ns"),
+        Column("all asleep", [quantity(state.estimate("package_exit_ns").value, "ns")
+                              for state in found], True),
+        figures("its p99", "package_exit_p99_ns"),
+        Column("claimed", [quantity(state.claimed_ns, "ns") for state in found], True),
+        Column("timer early by", [
+            quantity(state.estimate("timer_lead_ns").value, "ns")
+            if state.record.get("timer_is_early") is True else "" for state in found], True),
+        Column("flags", [" ".join(state.caveats) for state in found]),
+    ])
+    notes = [state.text("break_even_note") for state in found]
+    times = [with_interval(state.estimate("break_even_ns"), "ns") for state in found]
+    has_figures = any(state.number("watts") or state.number("residency") for state in found)
+    energy = Table(f"Residency and energy{label}", [
+        *names,
+        figures("in state", "residency", "%"), figures("power", "watts", "W"),
+        Column("pays from", times, True),
+        Column("against", [state.text("against") for state in found]),
+        Column("note", notes),
+    ] if has_figures else [], "" if has_figures or not notes else f"No break-even: {notes[-1]}.")
+    return [latency, energy]
