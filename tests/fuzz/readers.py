@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import io
 import json
+import os
 import re
 import sys
 import zlib
@@ -79,8 +80,8 @@ def log(data):
     elif choice % 2:
         run_command(QUICK_COMMANDS[choice // 2 % len(QUICK_COMMANDS)], text)
     else:
-        with terminal():
-            recording = Recording(io.BytesIO())
+        with terminal(), open(os.devnull, "wb") as nowhere:
+            recording = Recording(nowhere)
             for at in range(0, len(text), choice):
                 recording.feed(text[at:at + choice])
                 recording.feed(b"")

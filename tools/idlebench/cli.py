@@ -3,14 +3,13 @@
 import argparse
 import gc
 import importlib
-import io
-import os
 import signal
 import sys
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn, TextIO
 
-from idlebench.errors import UNUSABLE, CommandError, InputError
-from idlebench.terminal import printable, tell
+from idlebench.errors import DONE, UNUSABLE, CommandError, InputError, in_words
+from idlebench.terminal import discard, printable, tell
 
 
 class Command(NamedTuple):
@@ -70,25 +69,48 @@ def unwind_on_signals() -> None:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
+def conclude(action: Callable[[], int]) -> int:
+    """The exit status of an action, with a message if it failed."""
+    try:
+        return action()
+    except CommandError as error:
+        tell(str(error))
+        return error.status
+    except SystemExit as stop:
+        return int(stop.code or DONE)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        discard(sys.stdout)
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        discard_if_stuck(sys.stdout)
+        tell(in_words(error))
+        return UNUSABLE
+    except MemoryError:
+        pass  # Leaving the handler frees what the action held.
+    tell("out of memory: a log needs about eight times its size")
+    return UNUSABLE
+
+
+def discard_if_stuck(stream: TextIO) -> None:
+    try:
+        stream.flush()
+    except OSError:
+        discard(stream)
+
+
+def flush_output() -> int:
+    sys.stdout.flush()
+    return DONE
+
+
 def main(version: str) -> int:
     unwind_on_signals()
     # A large log is millions of objects and no garbage: search for cycles less often.
     gc.set_threshold(100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
-    try:
-        status = run_command(choose_command(version, words), words[1:])
-        sys.stdout.flush()
-        return status
-    except CommandError as error:
-        tell(str(error))
-        return error.status
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
-    except OSError as error:
-        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        return UNUSABLE
+    status = conclude(lambda: run_command(choose_command(version, words), words[1:]))
+    unwritten = conclude(flush_output)
+    discard_if_stuck(sys.stderr)
+    return status or unwritten

@@ -1,4 +1,7 @@
-"""Failures that end a command with a message, and the exit status of each."""
+"""The one way to end a command with an error: raise one of these, or let an OSError pass.
+
+cli.main() gives the message and the exit status, also for Ctrl-C, a closed pipe and lack of memory.
+"""
 
 DONE = 0
 FAILED = 1
@@ -19,3 +22,7 @@ class InputError(CommandError):
     """Wrong usage, unreadable input or a missing program."""
 
     status = UNUSABLE
+
+
+def in_words(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)

@@ -1,10 +1,18 @@
-"""Where the command finds its own files, and how it creates logs."""
+"""Where the command finds its own files, and the one way in which it creates a user's."""
 
 import itertools
+import os
 import sys
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
+
+from idlebench.errors import InputError
+from idlebench.terminal import NamedFile, tell
+
+Input = str | Path  # "-" is standard input
 
 
 def beside_command(name: str) -> Path:
@@ -12,15 +20,91 @@ def beside_command(name: str) -> Path:
     return Path(sys.argv[0]).resolve().parent / name
 
 
-def create_log(path: Path | None) -> BinaryIO:
-    """Open the named log, or a new one in the current folder. Writes are not buffered."""
-    if path is not None:
-        return open(path, "wb", buffering=0)
-    stem = time.strftime("idlebench-%Y%m%d-%H%M%S")
-    attempts = itertools.count(2)
-    name = f"{stem}.log"
-    while True:
+def need_standard_input() -> None:
+    try:
+        os.read(0, 0)
+    except OSError as error:
+        raise InputError(f"standard input cannot be read: {error.strerror}")
+
+
+class Output(NamedFile):
+    """Not buffered. A write is whole, or raises an OSError that names the file."""
+
+    kept: Path | None = None  # what had this name before
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[super().write(rest):]
+        return len(data)
+
+
+def create_unused(names: Iterable[str]) -> Output:
+    for name in names:
+        with suppress(FileExistsError):
+            return Output(name, "x")
+    raise FileExistsError
+
+
+def is_same(path: Path, other: Input | int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.stat(0 if other == "-" else other))
+    except OSError:
+        return False
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a file to NAME.1, or the next free number. A link to it will lead to the new one."""
+    real = path.resolve() if path.is_symlink() else path
+    with create_unused(f"{real}.{number}" for number in itertools.count(1)) as place:
         try:
-            return open(name, "xb", buffering=0)
-        except FileExistsError:
-            name = f"{stem}-{next(attempts)}.log"
+            return real.replace(place.name)
+        except OSError:
+            os.unlink(place.name)
+            raise
+
+
+def create_output(path: Path, inputs: Iterable[Input] = ()) -> Output:
+    """Open a file that the user named. Whatever it held is kept, and an input is refused."""
+    if path.is_file() and any(is_same(path, source) for source in inputs):
+        raise InputError(f"{path} is also an input: name another file for the output")
+    if not path.is_file() or not path.stat().st_size:
+        return Output(str(path), "w")
+    if is_same(path, 1) or is_same(path, 2):  # as in `--log /dev/stdout >>all.log`
+        return Output(str(path), "a")
+    try:
+        kept = set_aside(path)
+    except OSError as error:
+        raise InputError(f"{path} exists, and cannot be kept under another name: {error.strerror}")
+    tell(f"the earlier {path} is kept as {kept}")
+    output = Output(str(path), "w")
+    output.kept = kept
+    return output
+
+
+def create_log(path: Path | None, inputs: Iterable[Input] = ()) -> Output:
+    """Open the named log, or a new one in the current folder."""
+    if path is not None:
+        return create_output(path, inputs)
+    stem = time.strftime("idlebench-%Y%m%d-%H%M%S")
+    return create_unused(f"{stem}-{n}.log" if n > 1 else f"{stem}.log" for n in itertools.count(1))
+
+
+def write_output(path: Path | None, content: bytes | bytearray,
+                 inputs: Iterable[Input] = ()) -> None:
+    """Write a whole file, or leave things as they were. Without a path, write standard output."""
+    if path is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+        return
+    is_new = not os.path.lexists(path)
+    with create_output(path, inputs) as output:
+        try:
+            output.write(content)
+        except BaseException:
+            if output.kept:
+                output.kept.replace(path.resolve())
+                tell(f"the earlier {path} has its name back")
+            elif is_new:
+                path.unlink()
+            raise

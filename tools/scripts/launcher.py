@@ -8,6 +8,11 @@ if __name__ == "__main__":
     # Caches that root wrote into an installation would outlast its removal.
     sys.dont_write_bytecode = True
     sys.path[0] = os.path.join(os.path.dirname(os.path.realpath(__file__)), "modules")
-    from idlebench.cli import main
+    try:
+        from idlebench.cli import main
+        from idlebench.terminal import open_standard_streams
 
-    sys.exit(main("@VERSION@"))
+        open_standard_streams()
+        sys.exit(main("@VERSION@"))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,3 +1,4 @@
+import os
 import sys
 from typing import NamedTuple
 
@@ -21,11 +22,7 @@ def idlebench(monkeypatch, capsys, tmp_path):
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["idlebench", *map(str, words)])
-        try:
-            status = cli.main("0")
-        except SystemExit as stop:
-            status = stop.code
-        return Outcome(status, *capsys.readouterr())
+        return Outcome(cli.main("0"), *capsys.readouterr())
 
     return run
 
@@ -39,3 +36,17 @@ def save(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def emulator(tmp_path, monkeypatch):
+    """Installs a QEMU that sends some bytes, then runs a line of shell."""
+
+    def install(serial, then="exec sleep 100"):
+        (tmp_path / "sent").write_bytes(serial)
+        program = tmp_path / "qemu-system-x86_64"
+        program.write_text(f"#!/bin/sh\necho pid $$ >>serial\ncat {tmp_path}/sent >>serial\n{then}")
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+    return install

@@ -19,21 +19,7 @@ from support.made_up_logs import boot_of, to_log
 from support.paths import BUILD, ROOT
 
 LOG = to_log(boot_of())
-RUN = "run", "--kernel", __file__, "--log", "x.log"
-
-
-@pytest.fixture
-def emulator(tmp_path, monkeypatch):
-    """Installs a QEMU that sends some bytes, then runs a line of shell."""
-
-    def install(serial, then="exec sleep 100"):
-        (tmp_path / "sent").write_bytes(serial)
-        program = tmp_path / "qemu-system-x86_64"
-        program.write_text(f"#!/bin/sh\necho pid $$ >>serial\ncat {tmp_path}/sent >>serial\n{then}")
-        program.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-
-    return install
+RUN = "run", "--kernel", BUILD / "idlebench.elf", "--log", "x.log"
 
 
 def test_it_shows_text_saves_everything_and_ends_the_emulator(idlebench, emulator):

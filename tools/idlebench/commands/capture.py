@@ -14,7 +14,7 @@ from contextlib import contextmanager
 import serial
 
 from idlebench.errors import InputError, RunError
-from idlebench.files import create_log
+from idlebench.files import create_log, need_standard_input
 from idlebench.log.reader import WRONG_BAUD, is_noise, why_no_records
 from idlebench.log.recorder import Recording, add_log_option, seconds
 from idlebench.terminal import tell
@@ -55,13 +55,16 @@ def read_standard_input() -> bytes:
 @contextmanager
 def open_port(name: str, rate: int) -> Iterator[Reader]:
     if name == "-":
+        need_standard_input()
         yield read_standard_input
         return
     try:
         port = serial.serial_for_url(name, baudrate=rate, timeout=WAIT_S, exclusive=True)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # Its handlers of URLs raise KeyError, TypeError and re.error too.
         denied = getattr(error, "errno", None) == errno.EACCES
-        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}"
+        known = isinstance(error, (OSError, ValueError))
+        cause = getattr(error, "strerror", None) or (error if known else "the URL is not valid")
+        raise InputError(f"{name}: {cause}"
                          + (". Serial ports belong to the group dialout" if denied else ""))
     with port:
         # Ask only for what is there: pyserial drops a partial read when the line dies.
@@ -80,16 +83,17 @@ def receive(read: Reader, recording: Recording, timeout_s: float) -> None:
         except OSError as error:
             raise RunError(f"the line closed before the end record: {error}")
         recording.feed(chunk)
-        if not warned and not recording.latest and len(recording.data) >= NOISE_SAMPLE:
-            warned = is_noise(bytes(recording.data[-NOISE_SAMPLE:]))
+        if not warned and not recording.latest and len(recording.store.data) >= NOISE_SAMPLE:
+            warned = is_noise(bytes(recording.store.data[-NOISE_SAMPLE:]))
             if warned:
                 tell(f"so far there is only noise. {WRONG_BAUD}")
 
 
 def main(arguments: argparse.Namespace) -> int:
-    with open_port(arguments.port, arguments.baud) as read, create_log(arguments.log) as log:
+    with (open_port(arguments.port, arguments.baud) as read,
+          create_log(arguments.log, [arguments.port]) as log):
         recording = Recording(log)
         status = recording.watch(lambda: receive(read, recording, arguments.timeout))
         if not recording.latest:
-            tell(f"{log.name}: {why_no_records(bytes(recording.data))}")
+            tell(f"{log.name}: {why_no_records(bytes(recording.store.data))}")
         return status

@@ -2,10 +2,10 @@
 in one log, are overlaid."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from idlebench.errors import InputError
+from idlebench.files import write_output
 from idlebench.log.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
 from idlebench.log.reader import MAX_BYTES
 from idlebench.log.records import START, clean
@@ -32,7 +32,7 @@ def holds_records(path: Path) -> bool:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    if holds_records(Path(arguments.output)):
+    if arguments.output != "-" and holds_records(Path(arguments.output)):
         raise InputError(f"{arguments.output} is a log: name another file for the page")
     runs = [run for log in arguments.logs for run in load_runs(log, arguments.boot)]
     if len(runs) > MAX_RUNS:
@@ -42,10 +42,8 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError(f"a page draws at most {MAX_METRICS} metrics: use show or export")
     for index, run in enumerate(runs if len(runs) > 1 else []):
         run.index, run.letter = index, letter(index)
-    page = render(runs).encode()
-    if arguments.output == "-":
-        sys.stdout.buffer.write(page)
-    else:
-        Path(arguments.output).write_bytes(page)
+    path = None if arguments.output == "-" else Path(arguments.output)
+    write_output(path, render(runs).encode(), arguments.logs)
+    if path:
         tell(f"the report is {arguments.output}")
     return report_faults(runs)

@@ -8,7 +8,6 @@ import signal
 import subprocess
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
 from idlebench.emulator import kvm
 from idlebench.emulator.launch import Emulator, launch
@@ -16,7 +15,7 @@ from idlebench.emulator.machine import Machine, Qemu
 from idlebench.emulator.presets import PRESETS
 from idlebench.emulator.programs import need_program
 from idlebench.errors import InputError, RunError
-from idlebench.files import beside_command, create_log
+from idlebench.files import Output, beside_command, create_log
 from idlebench.log.model import number
 from idlebench.log.recorder import Recording, add_log_option, seconds
 from idlebench.terminal import tell
@@ -53,7 +52,7 @@ def follow(emulator: Emulator, recording: Recording, watch_silence: bool) -> Non
     raise RunError(emulator.cause_of_exit())
 
 
-def debug(emulator: Emulator, log: BinaryIO, gdb: str, kernel: Path) -> int:
+def debug(emulator: Emulator, log: Output, gdb: str, kernel: Path) -> int:
     socket = emulator.wait_for("gdb")
     tell(f"to watch the serial port: tail -f {emulator.serial.name}")
     # Ctrl-C is for gdb. A handler, unlike SIG_IGN, is not inherited.
@@ -91,7 +90,7 @@ def main(arguments: argparse.Namespace) -> int:
     with launch(machine, arguments.kernel, options, arguments.timeout or math.inf) as emulator:
         if shape:
             kvm.pin_and_start(emulator, shape)
-        with create_log(arguments.log) as log:
+        with create_log(arguments.log, [arguments.kernel]) as log:
             if arguments.gdb:
                 return debug(emulator, log, gdb, arguments.kernel)
             recording = Recording(log)

@@ -2,13 +2,13 @@
 with repeats, and from several runs."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from idlebench.errors import DONE, FAILED, UNUSABLE, InputError
+from idlebench.files import write_output
 from idlebench.log.reader import parse_log
 from idlebench.qr.codes import Code, Run, gather
-from idlebench.qr.photographs import read_codes
+from idlebench.qr.photographs import is_picture, read_codes
 from idlebench.qr.records import as_log, checksum, unpack
 from idlebench.terminal import tell
 
@@ -40,11 +40,10 @@ def rebuild(run: Run) -> tuple[bytes, bool]:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    # As in `scan -o *.jpg`, where the first photograph would be lost.
-    if arguments.log and arguments.log.is_file():
-        with open(arguments.log, "rb") as file:
-            if b"\0" in file.read(1024):
-                raise InputError(f"{arguments.log}: it is not a log, so it is not overwritten")
+    # As in `scan -o *.jpg`, where the first photograph was meant as an input.
+    if arguments.log and arguments.log.is_file() and is_picture(arguments.log):
+        raise InputError(f"{arguments.log}: it is not a log, so it is not overwritten: name "
+                         "another file for the log")
     codes: list[Code] = []
     unreadable = False
     for path in arguments.images:
@@ -59,10 +58,8 @@ def main(arguments: argparse.Namespace) -> int:
         codes += found
     logs = [rebuild(run) for run in gather(codes)]
     log = b"".join(text for text, _ in logs)
-    if log and arguments.log:
-        arguments.log.write_bytes(log)
-    else:
-        sys.stdout.buffer.write(log)
+    if log:
+        write_output(arguments.log, log, arguments.images)
     if not codes:
         raise InputError("no codes were found: a photograph must be sharp, free of glare, and "
                          "show a whole code with its white border")

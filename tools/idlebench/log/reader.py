@@ -162,8 +162,12 @@ def why_no_records(data: bytes) -> str:
 
 def read_input(path: str) -> bytes:
     """A file, or standard input for '-'."""
-    with sys.stdin.buffer if path == "-" else open(path, "rb") as file:
-        data = file.read(MAX_BYTES + 1)
+    try:
+        with sys.stdin.buffer if path == "-" else open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        error.filename = "standard input" if path == "-" else path
+        raise
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: it is larger than the limit of {MAX_BYTES >> 20} MiB")
     if data.startswith(PACKED) or data[257:262] == b"ustar":

@@ -1,17 +1,20 @@
 """Saves a boot as it happens, shows it, and judges it when it is over."""
 
 import argparse
+import errno
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from idlebench.errors import FAILED, RunError
+from idlebench.errors import DONE, FAILED, UNUSABLE, RunError, in_words
 from idlebench.log.inputs import report_faults
 from idlebench.log.model import Run
 from idlebench.log.reader import MAX_BYTES, parse_log
 from idlebench.log.records import START, Record, clean, find_record
-from idlebench.terminal import printable, tell
+from idlebench.log.store import Store
+from idlebench.terminal import discard, printable, tell
 
 # A last CR waits for the next byte, which may be its LF.
 LINE_END = re.compile(rb"\r{0,2}\n|\r(?=[^\r\n])")
@@ -38,7 +41,8 @@ def for_people(line: bytes) -> str:
 class Recording:
     def __init__(self, log: BinaryIO) -> None:
         self.log = log
-        self.data = bytearray()
+        self.store = Store(log)
+        self.unshown = False  # whether standard output has failed
         self.pending = b""  # a line that has no end yet
         self.shown = ""  # as much of that line as is on the screen
         self.latest: dict[str, Record] = {}  # by kind
@@ -52,9 +56,8 @@ class Recording:
         if not chunk:
             self.take_unfinished(self.pending)
             return
-        self.log.write(chunk)
-        self.data += chunk
-        if len(self.data) > MAX_BYTES:
+        self.store.add(chunk)
+        if len(self.store.data) > MAX_BYTES:
             raise RunError(f"the log has passed the limit of {MAX_BYTES >> 20} MiB")
         self.pending = self.pending[-MAX_LINE:] + chunk.replace(b"\0", b"")
         if b"\n" in self.pending or b"\r" in self.pending:
@@ -62,9 +65,19 @@ class Recording:
             for line in lines:
                 self.take_line(clean(line))
 
+    def show(self, text: str) -> None:
+        """The log matters more than the screen, so it goes on when nobody reads."""
+        try:
+            print(text, end="", flush=True)
+        except OSError as error:
+            discard(sys.stdout)
+            if error.errno not in (errno.EPIPE, errno.EBADF):
+                self.unshown = True
+                tell(f"{in_words(error)}. The log goes on")
+
     def take_line(self, line: bytes) -> None:
         if not START.search(line):
-            print(for_people(line).removeprefix(self.shown), flush=True)
+            self.show(for_people(line).removeprefix(self.shown) + "\n")
             self.shown = ""
         elif record := find_record(line):
             self.latest[record["kind"]] = record
@@ -75,7 +88,7 @@ class Recording:
             self.latest[record["kind"]] = record
         elif b"@" not in line and b"\x1b" not in line:
             text = for_people(clean(line))
-            print(text.removeprefix(self.shown), end="", flush=True)
+            self.show(text.removeprefix(self.shown))
             self.shown = text
 
     def watch(self, receive: Callable[[], None]) -> int:
@@ -89,11 +102,12 @@ class Recording:
             stopped = "interrupted"
         self.feed(b"")
         if self.shown:
-            print(flush=True)
+            self.show("\n")
         if stopped and not self.ended:
             tell(stopped)
-        boots = parse_log(bytes(self.data))
+        boots = parse_log(bytes(self.store.data))
         name = printable(self.log.name)
         status = report_faults([Run(name, len(boots), boots[-1])]) if boots else FAILED
-        tell(f"the log is {name}")
-        return status
+        if not self.store.finish():
+            return UNUSABLE
+        return status or (UNUSABLE if self.unshown else DONE)

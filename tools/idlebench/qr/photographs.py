@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy
 import zbar
@@ -25,6 +26,16 @@ SQUARE = numpy.array([(0.02, 0.02), (0.98, 0.02), (0.98, 0.98), (0.02, 0.98)])
 SQUARE_SIDES = (900, 2600)
 
 Points = NDArray[numpy.float64]
+
+
+def is_picture(path: Path) -> bool:
+    try:
+        Image.open(path).close()
+    except (OSError, ValueError):
+        return False
+    except Image.DecompressionBombError:
+        pass
+    return True
 
 
 def load(path: str) -> Image.Image:
