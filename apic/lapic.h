@@ -47,7 +47,7 @@ enum {
 /* One write, worked out beforehand so that nothing else falls inside a timed window. */
 struct prepared_write {
     bool is_msr;
-    uint32_t target; /* the MSR, or a physical address */
+    uintptr_t target; /* the MSR, or a physical address */
     uint64_t value;
 };
 

@@ -1,26 +1,18 @@
 /* The whole boot, in order. */
 #include "acpi/discover.h"
 #include "acpi/dump.h"
-#include "acpi/mode.h"
 #include "acpi/power_states.h"
 #include "apic/interrupts.h"
-#include "apic/platform_timer.h"
-#include "apic/timer.h"
 #include "bench/run/experiment.h"
 #include "bench/run/session.h"
-#include "boot/cpus.h"
 #include "boot/finish.h"
+#include "boot/measure.h"
 #include "boot/multiboot.h"
-#include "boot/options/choices.h"
 #include "boot/options/parse.h"
-#include "idle/port.h"
 #include "kernel/console/console.h"
-#include "kernel/cpu/errata.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
-#include "kernel/machine/describe.h"
 #include "kernel/machine/virtual.h"
-#include "kernel/sensors/sensors.h"
 
 extern const char image_start[], image_end[];
 _Noreturn void boot_main(uint32_t magic, uint32_t information);
@@ -29,7 +21,6 @@ static struct percpu boot_cpu;
 static struct boot_info loader;
 static struct options options;
 static struct machine machine;
-static struct catalog catalog;
 
 /* Reads the boot line and opens the log, on the consoles that the line may name. */
 static void begin(bool is_multiboot)
@@ -74,7 +65,7 @@ static void read_tables(void)
     finish_prepare(&machine, &options);
     firmware_discover(&machine.firmware, loader.rsdp_length ? loader.rsdp : NULL,
                       loader.rsdp_length, options.tables);
-    machine.virtual_name = virtual_detect(&machine.firmware);
+    virtual_detect(&machine);
     if (options.dump)
         firmware_dump();
 }
@@ -99,42 +90,6 @@ static _Noreturn void refuse(void)
     finish();
 }
 
-/* Port states belong to firmware until ACPI mode; deep states may need an outside timer. */
-static void make_states_ready(void)
-{
-    bool has_port_state = false, needs_platform_timer = session_uses_platform_timer(&options);
-    for (const struct idle_method *each = catalog.methods; each < catalog.methods + catalog.count;
-         each++) {
-        bool is_wanted = !idle_method_in(each, &options.skip);
-        has_port_state |= is_wanted && each->ports;
-        needs_platform_timer |= is_wanted && (each->stops_timer || each->stops_tsc);
-    }
-    if (has_port_state) {
-        console_printf("Entering ACPI mode (if this hangs: safe=on)\n");
-        console_flush();
-        if (!acpi_mode_enter(&machine.firmware))
-            log_warning("acpi", "firmware did not enter ACPI mode, so port states may not work");
-        else if (machine.firmware.power.cst_count)
-            acpi_mode_claim_cst(&machine.firmware);
-        cpus_look_for_c1e(&machine);
-    }
-    if ((needs_platform_timer || timer_stops_in_halt()) && machine.apic != APIC_NONE)
-        platform_timer_find(&machine.firmware);
-}
-
-static void measure(void)
-{
-    if (session_has_work(&options))
-        make_states_ready();
-    errata_report(&machine);
-    cpus_report_settings(&machine);
-    sensors_probe(&machine, options.safe);
-    if (session_has_work(&options)) {
-        session_run(&machine, &options, &catalog);
-        interrupts_report();
-    }
-}
-
 void boot_main(uint32_t magic, uint32_t information)
 {
     traps_start((struct trap_handlers){interrupts_take_stray, finish_after_exception});
@@ -145,21 +100,6 @@ void boot_main(uint32_t magic, uint32_t information)
     if (log_has_errors())
         refuse();
     read_tables();
-
-    options.keep_pstate |= !session_has_work(&options);
-    cpus_start_boot_cpu(&machine, &options);
-    cpus_start_others(&machine, trampoline);
-    if (options.dump)
-        cpus_dump(&machine);
-    read_aml();
-    machine_describe(&machine);
-    catalog_build(&catalog, &machine, options.safe);
-    catalog_report(&catalog);
-
-    if (choices_are_valid(&machine, &options, &catalog))
-        measure();
-
-    port_states_restore();
-    cpus_restore_settings(&machine);
+    measure_machine(&machine, &options, &(struct boot_steps){trampoline, read_aml, session_run});
     finish();
 }

@@ -106,7 +106,7 @@ void port_states_start(const struct machine *the_machine)
 /* Erratum 18: its BM_STS misses some DMA, and C3 can then hang the machine. */
 static bool has_piix4(void)
 {
-    for (unsigned device = 0; device < 32 && !machine->virtual_name; device++)
+    for (unsigned device = 0; device < 32 && !machine->fakes_idle; device++)
         if (pci_read(PCI_FUNCTION(device, 3), PCI_IDS) == PIIX4_POWER_MANAGEMENT)
             return true;
     return false;

@@ -25,7 +25,7 @@ struct signal {
     uint64_t value;
     uint64_t deadline_tsc;                    /* for the reply */
     uint64_t sent_tsc, done_tsc, replied_tsc; /* before the write, after it, and at the reply */
-    uint32_t target;
+    uintptr_t target;
     uint32_t delay_rounds; /* planted before the write; 0 leaves the delay loop out altogether */
     uint32_t expected;
     const volatile uint32_t *reply; /* waited on until it holds `expected`; NULL: no wait */

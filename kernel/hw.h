@@ -44,5 +44,8 @@ uint64_t hw_ticks(void);
 /* The PAUSE of a polling loop. */
 void hw_relax(void);
 
+/* Reads the TSC until it reaches `deadline`, without PAUSE, which would make the end coarse. */
+void hw_spin_until(uint64_t deadline);
+
 /* Resets the machine by a fault that cannot be handled. */
 _Noreturn void hw_triple_fault(void);

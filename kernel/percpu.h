@@ -38,6 +38,9 @@ struct percpu *percpu_self(void);
 void cpu_take_interrupts(void);
 void cpu_halt_once(void);
 
+/* Rings another CPU's doorbell with RING_STORE. */
+void cpu_ring_by_store(struct percpu *cpu);
+
 void cpu_reset_fpu(void);
 void cpu_flush_caches(void);
 /* MFENCE and LFENCE, so only for CPUs with SSE2. */

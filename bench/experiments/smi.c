@@ -35,7 +35,7 @@ struct smi_setup {
 
 static uint64_t usual_duration_ns(const struct plan *plan)
 {
-    uint64_t quick_ms = plan->context->machine->virtual_name ? 200 : 2000;
+    uint64_t quick_ms = plan->context->machine->is_guest ? 200 : 2000;
     return plan_by_length(plan, quick_ms, 15000, 300000) * NS_PER_MS;
 }
 
@@ -199,7 +199,7 @@ static void judge_smi(const struct plan *plan)
     const char *outcome = conclude(plan, finding, sizeof finding);
     if (is_known(plan_total(plan, SMIS)))
         snprintf(counted, sizeof counted, "SMIs counted: %.0f", plan_total(plan, SMIS));
-    bool may_be_host = plan->context->machine->virtual_name && plan_total(plan, GAPS) > 0;
+    bool may_be_host = plan->context->machine->is_guest && plan_total(plan, GAPS) > 0;
     snprintf(sentence, sizeof sentence, "%s; %s%s", finding, counted,
              may_be_host ? "; on a virtual machine the host makes gaps too" : "");
 

@@ -24,7 +24,7 @@ void wake_choose_sleep(const struct plan *plan, struct wake_setup *setup)
         return;
     setup->sleep_min_ns = 100 * NS_PER_US;
     setup->sleep_max_ns = 300 * NS_PER_US;
-    if (context->machine->virtual_name)
+    if (context->machine->fakes_idle)
         return;
 
     for (unsigned i = 0; i < context->catalog->count; i++) {

@@ -115,7 +115,7 @@ static void signal_all(const struct crowd *crowd)
             lapic_send(each->apic_id, VECTOR_WAKE);
     } else {
         FOR_EACH_SLEEPER (each, crowd)
-            each->cpu->doorbell = RING_STORE;
+            cpu_ring_by_store(each->cpu);
     }
 }
 

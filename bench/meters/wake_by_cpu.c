@@ -83,8 +83,7 @@ static void let_sleep(struct wake_block *run)
     /* A halt can let C1E slow the clock, which would then pick up during the timed window. */
     if (!run->setup->waker_stays_busy)
         timer_sleep_until(end - clock_ticks_from_ns(WAKER_HEAD_START_NS));
-    while (!clock_passed(end))
-        continue; /* no PAUSE, which would make the end coarse */
+    hw_spin_until(end);
 }
 
 static void time_one(struct wake_block *run, uint32_t sample, int64_t offset)

@@ -23,7 +23,7 @@ static const char *const outcome_names[] = {
 /* Why no figure of this run can settle a claim, or NULL. */
 static const char *disqualification(const struct context *context)
 {
-    if (context->flags & FLAG_VIRTUAL)
+    if (context->machine->is_guest)
         return "a virtual machine tests only the procedure";
     return context->flags & FLAG_CHECK_FAILED ? "a self-check of the instrument failed" : NULL;
 }

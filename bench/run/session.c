@@ -88,7 +88,7 @@ void session_run(const struct machine *machine, const struct options *options,
         log_error("there is too little memory to measure anything");
         return;
     }
-    enum run_length usual = machine->virtual_name ? LENGTH_QUICK : LENGTH_NORMAL;
+    enum run_length usual = machine->is_guest ? LENGTH_QUICK : LENGTH_NORMAL;
     struct context context = {
         .machine = machine,
         .options = options,

@@ -65,7 +65,7 @@ static void kick(struct queue *own, const struct queue *target)
         lapic_send(target->cpu->apic_id, VECTOR_WAKE);
         own->counts.ipis++;
     } else {
-        target->cpu->doorbell = RING_STORE;
+        cpu_ring_by_store(target->cpu);
     }
 }
 

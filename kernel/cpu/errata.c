@@ -76,7 +76,7 @@ static bool deadline_is_faulty(const struct cpu_identity *cpu)
 bool errata_c1e_is_possible(const struct machine *machine)
 {
     const struct cpu_identity *cpu = &machine->cpus[0].identity;
-    return !machine->virtual_name && cpu->vendor == VENDOR_AMD && cpu->family >= 0xF &&
+    return !machine->fakes_idle && cpu->vendor == VENDOR_AMD && cpu->family >= 0xF &&
            !cpu->has.arat;
 }
 
@@ -85,7 +85,7 @@ bool erratum_applies(enum erratum erratum, const struct machine *machine)
     const struct cpu_identity *cpu = &machine->cpus[0].identity;
     uint64_t pending;
     /* A virtual CPU borrows a model's number, not its faults. */
-    if (machine->virtual_name)
+    if (machine->fakes_idle)
         return false;
     if (erratum == ERRATUM_C1E_STOPS_TIMER)
         return machine->has_amd_c1e ||

@@ -233,8 +233,8 @@ void machine_describe(const struct machine *machine)
     }
     if (machine->virtual_name) {
         struct line line = {""};
-        append(&line, "%s: figures describe this virtual machine, not hardware",
-               machine->virtual_name);
+        append(&line, "%s: figures describe this %s, not hardware", machine->virtual_name,
+               machine->is_guest ? "virtual machine" : "model");
         print_and_keep("Virtual", &line);
     }
     if (machine->cpu_count > MAX_ROWS)

@@ -27,7 +27,10 @@ struct cpu {
 struct machine {
     struct firmware firmware;
     enum apic_mode apic;
-    const char *virtual_name; /* the emulator or hypervisor; NULL on hardware */
+    const char *virtual_name; /* the emulator, hypervisor or model; NULL on hardware */
+    bool is_guest;            /* a host owns the hardware, and may fake its registers */
+    bool is_emulated;         /* software runs each instruction, many times slower */
+    bool fakes_idle;          /* idle instructions never reach silicon: no states, no errata */
     bool has_amd_c1e;         /* seen on some CPU; entering ACPI mode can still set it */
     unsigned cpu_count;       /* failed ones included; cpus[0] is the boot CPU */
     unsigned online_count, core_count, package_count;

@@ -37,7 +37,7 @@ static bool is_bochs_bios(const char *bios)
     return false;
 }
 
-const char *virtual_detect(const struct firmware *firmware)
+static const char *find_name(const struct firmware *firmware)
 {
     /*
      * The signature outlives a hidden hypervisor bit. A hypervisor that poses as Hyper-V keeps its
@@ -57,6 +57,16 @@ const char *virtual_detect(const struct firmware *firmware)
     if (!strncmp(firmware->oem, "VBOX", 4))
         return "VirtualBox";
     return cpu_leaf(1, 0).ecx & BIT(31) ? "unknown hypervisor" : NULL;
+}
+
+void virtual_detect(struct machine *machine)
+{
+    const char *name = machine->virtual_name = find_name(&machine->firmware);
+    machine->is_guest = name != NULL;
+    machine->is_emulated = name && (!strncmp(name, "QEMU", 4) || virtual_is_bochs(machine));
+    /* KVM shows MONITOR only to a guest that it lets sleep for itself (-overcommit cpu-pm=on). */
+    bool passes_idle_through = name && !strcmp(name, "KVM") && cpu_leaf(1, 0).ecx & BIT(3);
+    machine->fakes_idle = name && !passes_idle_through;
 }
 
 bool virtual_is_bochs(const struct machine *machine)

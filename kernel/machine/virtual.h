@@ -2,7 +2,7 @@
 
 #include "kernel/machine/machine.h"
 
-/* The name of the emulator or hypervisor, or NULL on hardware. Touches no port. */
-const char *virtual_detect(const struct firmware *firmware);
+/* Fills `virtual_name` and the three facts after it, once the tables are read. Touches no port. */
+void virtual_detect(struct machine *machine);
 
 bool virtual_is_bochs(const struct machine *machine);

@@ -122,9 +122,9 @@ static void probe_counters(const struct machine *machine, struct sensors *sensor
     sensors->energy_wrap_ticks = wrap_ticks < 1e18 ? (uint64_t)wrap_ticks : UINT64_MAX;
 
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        absences->counters[counter] =
-            announced & BIT(counter) ? fault_of(counter, sensors, machine->virtual_name != NULL)
-                                     : "this CPU model has no such counter that we know";
+        absences->counters[counter] = announced & BIT(counter)
+                                          ? fault_of(counter, sensors, machine->is_guest)
+                                          : "this CPU model has no such counter that we know";
         if (!absences->counters[counter])
             sensors->counters |= BIT(counter);
     }

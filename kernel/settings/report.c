@@ -40,7 +40,7 @@ static const char *read_setting(const struct report *report, bool exists, uint32
         return "this CPU model has no such setting that we know";
     if (!hw_msr_read(msr, value))
         return "reading the register faults";
-    if (!*value && report->machine->virtual_name)
+    if (!*value && report->machine->is_guest)
         return "the virtual machine reads the register as zero";
     return NULL;
 }
@@ -58,7 +58,7 @@ static void report_microcode(struct report *report)
     snprintf(value, sizeof value, "0x%" PRIx32 " to 0x%" PRIx32, oldest, newest);
     if (oldest == newest)
         snprintf(value, sizeof value, "0x%" PRIx32, newest);
-    bool known = oldest <= newest && (newest || !report->machine->virtual_name);
+    bool known = oldest <= newest && (newest || !report->machine->is_guest);
     tell(report, "microcode", "microcode", known ? value : NULL, "the CPU states no revision");
     if (oldest < newest)
         log_warning("microcode", "The CPUs run different microcode, from %s.", value);
@@ -119,7 +119,7 @@ static void report_speed(struct report *report)
     tell(report, "pstate", "P-state", reason ? requested : "highest", NULL);
     if (reason && some_highest)
         log_warning("pstate", "Some CPUs keep the firmware's P-state: %s.", reason);
-    else if (reason && !report->machine->virtual_name)
+    else if (reason && !report->machine->is_guest)
         log_note("pstate", "The CPUs keep the firmware's P-state: %s.", reason);
 }
 
@@ -138,7 +138,7 @@ static void report_mtrrs(struct report *report)
         value = "differ";
     tell(report, "mtrrs", "MTRRs", cpus[0].has_mtrrs ? value : NULL, "the CPU shows no MTRRs");
     /* QEMU forgets them at INIT, and caches the same regardless. */
-    if (variable && !report->machine->virtual_name)
+    if (variable && !report->machine->is_guest)
         log_warning("mtrrs",
                     "Firmware gave APIC ID %" PRIu32 " other MTRRs than the boot CPU, so it may "
                     "cache memory differently.",

@@ -47,6 +47,12 @@ void hw_relax(void)
     __asm__ volatile("pause" ::: "memory");
 }
 
+void hw_spin_until(uint64_t deadline)
+{
+    while ((int64_t)(hw_ticks() - deadline) < 0)
+        continue;
+}
+
 void hw_triple_fault(void)
 {
     static const struct table_pointer no_idt;

@@ -60,6 +60,11 @@ void cpu_halt_once(void)
     __asm__ volatile("sti; hlt; cli" ::: "memory");
 }
 
+void cpu_ring_by_store(struct percpu *cpu)
+{
+    cpu->doorbell = RING_STORE;
+}
+
 void cpu_reset_fpu(void)
 {
     __asm__ volatile("fninit");

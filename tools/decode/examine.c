@@ -65,7 +65,7 @@ void examine_image(struct machine *machine)
     const struct chunk *rsdp = image_chunk(CHUNK_RSDP, 0);
     if (rsdp)
         examine_tables(machine, rsdp);
-    machine->virtual_name = virtual_detect(&machine->firmware);
+    virtual_detect(machine);
     machine_describe(machine);
     print_listed_cpus(&machine->firmware);
 }

@@ -32,7 +32,7 @@
 static uint64_t solution_ns(const struct machine *machine, unsigned order)
 {
     double cycles = machine->cpus[0].identity.has.invariant_tsc ? 8 : 40;
-    double ns = machine->virtual_name ? EMULATED_NS_PER_CUBE : cycles * NS_PER_S / clock_rate_hz();
+    double ns = machine->is_emulated ? EMULATED_NS_PER_CUBE : cycles * NS_PER_S / clock_rate_hz();
     return ns * order * order * order;
 }
 

@@ -75,7 +75,7 @@ static void plan_soak(struct plan *plan)
 {
     struct wake_setup wake = {0};
     uint64_t asked_ns = plan->context->options->duration_ns;
-    uint64_t quick_s = plan->context->machine->virtual_name ? 1 : 10;
+    uint64_t quick_s = plan->context->machine->is_guest ? 1 : 10;
     plan->duration_ns = asked_ns ? asked_ns : plan_by_length(plan, quick_s, 600, 14400) * NS_PER_S;
     wake_choose_sleep(plan, &wake);
     plan_skip_missing_methods(plan);

@@ -16,9 +16,8 @@ bool __wrap_hw_msr_read(uint32_t msr, uint64_t *value)
 /* Errata are for hardware, so the machine passes for that while it is asked. */
 bool __wrap_erratum_applies(enum erratum erratum, const struct machine *machine)
 {
-    const char *name = machine->virtual_name;
-    ((struct machine *)machine)->virtual_name = NULL;
+    ((struct machine *)machine)->fakes_idle = false;
     bool applies = __real_erratum_applies(erratum, machine);
-    ((struct machine *)machine)->virtual_name = name;
+    ((struct machine *)machine)->fakes_idle = true;
     return applies;
 }

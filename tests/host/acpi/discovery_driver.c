@@ -113,7 +113,7 @@ int main(int argc, char **argv)
     const struct chunk *rsdp = image_chunk(CHUNK_RSDP, 0);
     firmware_discover(&machine.firmware, rsdp ? rsdp->bytes : NULL, rsdp ? rsdp->length : 0,
                       wanted);
-    machine.virtual_name = virtual_detect(&machine.firmware);
+    virtual_detect(&machine);
     machine_describe(&machine);
     record_details(&machine);
     if (!strcmp(argv[2], "on")) {

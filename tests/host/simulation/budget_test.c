@@ -61,7 +61,8 @@ static void quick_takes_at_most_2_s_each(void **state)
     (void)state;
     for (unsigned i = 0; i < COUNT_OF(claims); i++) {
         build(&(struct shape){1, 2, 2, 1, 2e9});
-        simulation.machine.virtual_name = "QEMU";
+        simulation.machine.is_guest = simulation.machine.is_emulated = true;
+        simulation.machine.fakes_idle = true;
         simulation.context.length = LENGTH_QUICK;
         simulate(claims[i], trial, 1);
         assert_in_range(simulation.expected_ns, NS_PER_S / 2, 2 * NS_PER_S);

@@ -80,6 +80,7 @@ static void virtual_machines_and_failed_checks_settle_nothing(void **state)
     } cases[] = {{FLAG_VIRTUAL, "virtual machine"}, {FLAG_CHECK_FAILED, "self-check"}};
     for (unsigned i = 0; i < 2 * COUNT_OF(cases); i++) {
         simulation.context.flags = cases[i / 2].flag;
+        simulation.machine.is_guest = cases[i / 2].flag == FLAG_VIRTUAL;
         gain = i % 2 ? 20 : -20;
         const struct plan *plan = simulate(&pair, trial, 1);
         struct captured_verdict verdict = captured_verdict(claim.name);

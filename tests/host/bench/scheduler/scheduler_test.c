@@ -23,6 +23,11 @@ struct percpu *smp_percpu(unsigned index)
     return &cpus[index];
 }
 
+void cpu_ring_by_store(struct percpu *cpu)
+{
+    cpu->doorbell = RING_STORE;
+}
+
 uint64_t hw_ticks(void)
 {
     return 0;

@@ -105,7 +105,7 @@ static void probe(const unsigned *numbers)
 {
     static struct options options;
     machine.cpu_count = numbers[0];
-    machine.virtual_name = numbers[1] ? "emulator" : NULL;
+    machine.is_guest = numbers[1];
     options.safe = numbers[2];
     options.keep_pstate = numbers[3];
     clock_set_rate(numbers[4] ? numbers[4] * 1e6 : UNKNOWN);
