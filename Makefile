@@ -38,6 +38,7 @@ all: build/idlebench.elf
 
 include boot/iso.mk
 include tools/tools.mk
+include tools/model/model.mk
 include tools/benchmark/benchmark.mk
 include tools/package/package.mk
 include tests/tests.mk

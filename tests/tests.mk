@@ -80,6 +80,12 @@ $(DISCOVERY_DRIVERS): build/%: $(call sanitized,%.c kernel/random.c \
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZED_CFLAGS) -o $@ $^ $(HOST_LIBRARIES)
 
+# The model under the sanitizers.
+test-programs: build/idlebench-model build/sanitized/idlebench-machine
+build/sanitized/modelled.a: $(call sanitized,$(MODELLED_C))
+build/sanitized/idlebench-machine: $(call sanitized,$(MODEL_OWN_C)) build/sanitized/modelled.a
+	@$(CC) $(SANITIZED_CFLAGS) $(MODEL_LDFLAGS) -o $@ $^ $(HOST_LIBRARIES)
+
 build/plants/%.elf: build/kernel/tests/emulator/plants/%.c.o $(KERNEL_OBJECTS) linker.ld
 	@mkdir -p $(@D)
 	@$(CC) $(KERNEL_LDFLAGS) $$(nm $< | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') -o $@ \
@@ -112,7 +118,7 @@ build/tidy/%.ok: % $(ALL_HEADERS) .clang-tidy
 	@touch $@
 
 format:
-	clang-format -i $(ALL_C) $(ALL_HEADERS)
+	@clang-format -i $(ALL_C) $(ALL_HEADERS)
 
 compile_commands.json: $(ALL_C) Makefile
 	@$(PYTHON) tools/scripts/compile_commands.py $(KERNEL_C) $(PLANT_C) -- $(KERNEL_CFLAGS) \

@@ -36,7 +36,7 @@ bool image_read(FILE *file)
     forget_image();
     struct chunk chunk;
     while (fread(&chunk, offsetof(struct chunk, bytes), 1, file) == 1) {
-        if (chunk_count == MAX_CHUNKS || chunk.kind > CHUNK_RSDP)
+        if (chunk_count == MAX_CHUNKS || chunk.kind >= CHUNK_KINDS)
             return false;
         chunk.bytes = malloc(MAX(chunk.length, 1));
         chunks[chunk_count++] = chunk;

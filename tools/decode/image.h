@@ -12,6 +12,10 @@ enum chunk_kind {
     CHUNK_CPU,    /* one CPU's leaves, as an array of struct cpuid_row */
     CHUNK_MEMORY, /* physical memory; what no chunk covers is out of reach */
     CHUNK_RSDP,   /* the copy that a boot loader passes */
+    /* For tools/model alone. */
+    CHUNK_MSRS,    /* pairs of 64-bit words: an MSR and its value. Any other MSR faults */
+    CHUNK_PHYSICS, /* lines of name=value */
+    CHUNK_KINDS,
 };
 
 struct chunk {

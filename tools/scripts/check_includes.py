@@ -12,7 +12,7 @@ MAY_INCLUDE = {
     "idle": {"kernel", "apic", "idle"},
     "bench": {"kernel", "apic", "idle", "bench"},
     "boot": {"kernel", "acpi", "apic", "idle", "bench", "boot"},
-    "tools": {"kernel", "acpi", "tools"},
+    "tools": {"kernel", "acpi", "apic", "idle", "bench", "boot", "tools"},
 }
 INCLUDE = re.compile(r'\s*[#%]\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
