@@ -4,9 +4,8 @@ import json
 import re
 import socket
 import subprocess
-import zlib
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -15,6 +14,7 @@ from idlebench.emulator.launch import boot, launch
 from idlebench.emulator.machine import Qemu
 from idlebench.emulator.presets import PRESETS
 from support.paths import BUILD
+from support.runs import parse
 
 KERNEL = BUILD / "idlebench.elf"
 TIMEOUT_S = 240
@@ -49,54 +49,6 @@ def counted(smp="2,cores=2", shift=0, cpu="Nehalem,+monitor", more=""):
     """A QEMU in which every instruction takes 2**shift ns, so that runs repeat exactly."""
     return Qemu(f"-cpu {cpu} -smp {smp} -m 64 -icount shift={shift},sleep=off"
                 f" -rtc base=2000-01-01,clock=vm {more}")
-
-
-@dataclass
-class Run:
-    text: str  # everything but the records
-    records: list
-
-    def all(self, kind, **fields):
-        return [r for r in self.records if r["kind"] == kind and fields.items() <= r.items()]
-
-    def one(self, kind, **fields):
-        (record,) = self.all(kind, **fields)
-        return record
-
-    def results(self, metric, experiment=None, **factors):
-        return [r for r in self.all("result", metric=metric)
-                if experiment in (None, r["experiment"])
-                and factors.items() <= r["factors"].items()]
-
-    def result(self, metric, experiment=None, **factors):
-        (record,) = self.results(metric, experiment, **factors)
-        return record
-
-    def notes(self, topic):
-        return " ".join(note["text"] for note in self.all("note", topic=topic))
-
-
-def parse(log, status="ok"):
-    """Reads a log without the product's help, and checks what holds for every log."""
-    lines = log.decode("latin-1").splitlines()
-    lines = lines[next(i for i, line in enumerate(lines) if line.startswith("idlebench ")
-                       or line.startswith("@ib ") or "Error: " in line):]
-    records = []
-    for line in (line for line in lines if "@ib " in line):
-        body, checksum = re.fullmatch(r"@ib (\{.*\}) ([0-9a-f]{8})", line).groups()
-        assert zlib.crc32(body.encode("ascii")) == int(checksum, 16), line
-        records.append(json.loads(body))
-    run = Run("\n".join(line for line in lines if "@ib " not in line), records)
-
-    assert [record["seq"] for record in records] == list(range(len(records)))
-    assert (records[0]["kind"], records[-1]["kind"]) == ("begin", "end")
-    assert records[-1]["status"] == status, run.text
-    assert bool(run.all("error")) == (status == "failed")
-    for result in run.all("result"):
-        assert "virtual" in result["flags"], result
-        assert result["low"] is None or result["low"] <= result["value"] <= result["high"], result
-    assert all(skip["reason"] for skip in run.all("skip"))
-    return run
 
 
 def run(machine, options="", kernel=KERNEL, status="ok"):

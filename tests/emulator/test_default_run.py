@@ -4,9 +4,10 @@ import json
 import re
 import subprocess
 
-from emulator.boots import BRIEF_WAKE, KERNEL, TIMEOUT_S, parse, preset, run
+from emulator.boots import BRIEF_WAKE, KERNEL, TIMEOUT_S, preset, run
 from idlebench.emulator.launch import boot
 from support.paths import BUILD
+from support.runs import parse
 
 
 def test_the_default_run(tmp_path):

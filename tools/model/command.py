@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from idlebench.dumps.machine import add_dump_arguments, read_dumps
+from idlebench.dumps.machine import Dumps, add_dump_arguments, read_dumps
 from idlebench.errors import CommandError, InputError
 from idlebench.files import beside_command
 from idlebench.terminal import tell
@@ -28,14 +28,18 @@ def plant(values: dict[str, physics.Values], text: str) -> None:
         raise InputError(f"--plant {text}: give NAME=NUMBER or STATE.NAME=NUMBER")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    dumps = read_dumps(arguments)
+def image_of(dumps: Dumps, plants: list[str], linux_idle: Path) -> bytes:
     values, claims = physics.choose(dumps.processor, dumps.cores_per_package, dumps.msrs,
-                                    arguments.linux_idle)
-    for text in arguments.plant:
+                                    linux_idle)
+    for text in plants:
         plant(values, text)
+    return dumps.image(values, claims)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    image = image_of(read_dumps(arguments), arguments.plant, arguments.linux_idle)
     return subprocess.run([beside_command(arguments.program), " ".join(arguments.options)],
-                          input=dumps.image(values, claims)).returncode
+                          input=image).returncode
 
 
 def main(version: str) -> int:
