@@ -14,8 +14,9 @@ COMMAND_PACKAGES := python3-serial python3-jinja2 python3-matplotlib python3-sci
 	python3-numpy python3-pil python3-zbar
 
 KERNEL_FOLDERS := kernel acpi apic idle bench boot
-KERNEL_C := $(sort $(shell find $(KERNEL_FOLDERS) -name '*.c'))
-KERNEL_ASM := $(sort $(shell find $(KERNEL_FOLDERS) -name '*.asm'))
+KERNEL_FILES := $(sort $(filter-out boot/efi/%,$(shell find $(KERNEL_FOLDERS) -type f)))
+KERNEL_C := $(filter %.c,$(KERNEL_FILES))
+KERNEL_ASM := $(filter %.asm,$(KERNEL_FILES))
 GENERATED_C := build/font.c
 KERNEL_OBJECTS := $(patsubst %,build/kernel/%.o,$(KERNEL_ASM) $(KERNEL_C) $(GENERATED_C))
 
@@ -26,7 +27,8 @@ KERNEL_CFLAGS := $(COMMON_CFLAGS) -O2 -m32 -march=i686 -mno-mmx -mno-sse -ffrees
 	-fno-pie -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
 	-fno-delete-null-pointer-checks -ffunction-sections -fdata-sections -U_FORTIFY_SOURCE \
 	$(ASM_HEADERS) "-ffile-prefix-map=$(CURDIR)=."
-KERNEL_LDFLAGS := -m32 -nostdlib -static -no-pie -T linker.ld \
+# The code is not position-independent: -pie only lists its addresses, for boot/entry.asm to move.
+KERNEL_LDFLAGS := -m32 -nostdlib -static-pie -T linker.ld -Wl,-z,notext,-z,nocombreloc \
 	-Wl,--gc-sections,--build-id=none,-z,noexecstack,--fatal-warnings
 KERNEL_LIBRARIES := -lz -lgcc
 

@@ -13,12 +13,19 @@ SECTIONS
     . = 1M;
     image_start = .;
     .text : { KEEP(*(.multiboot)) *(.text .text.*) } :code
-    .rodata : { *(.rodata .rodata.*) } :code
+    /* GRUB refuses a file that has a section of relocations, so they pass for constants. */
+    .rodata : {
+        *(.rodata .rodata.*)
+        . = ALIGN(4);
+        relocations_start = .;
+        *(.rel.*)
+        relocations_end = .;
+    } :code
 
     . = ALIGN(4K);
     .data : { *(.data .data.*) *(.got .got.*) } :data
     .bss : { *(.bss .bss.*) *(COMMON) } :data
     image_end = .;
 
-    /DISCARD/ : { *(.eh_frame .note.* .comment) }
+    /DISCARD/ : { *(.eh_frame .note.* .comment .interp .dynamic .dynsym .dynstr *.hash) }
 }

@@ -1,43 +1,79 @@
 #include "boot/finish.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "acpi/mode.h"
 #include "acpi/shutdown.h"
+#include "apic/lapic.h"
 #include "apic/smp.h"
 #include "apic/timer.h"
 #include "boot/cpus.h"
+#include "boot/uefi.h"
 #include "kernel/console/console.h"
 #include "kernel/console/qr/codes.h"
+#include "kernel/console/transcript.h"
 #include "kernel/hw.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
 #include "kernel/log/summary.h"
 #include "kernel/time/clock.h"
 
+#define CPUID_TSC BIT(4)
+/* QEMU's isa-debug-exit ends it with twice the value written, plus one. */
+enum { DEBUG_EXIT_PORT = 0xF4, EXIT_33 = 0x10, EXIT_35 = 0x11 };
+#define ROUNDS_OF_CODES_BEFORE_LEAVING 2
+#define HANDOVER_NS (2 * NS_PER_S)
+#define MAX_RESUMED_MACHINE_CHECKS 1000
+#define MAX_FAULTS 6
+
 /* In entry.asm. Whatever was on that stack is lost. */
 _Noreturn void call_on_boot_stack(void (*function)(void));
+extern const uint32_t boot_moved_by;
 
 static const struct machine *machine;
 static const struct options *options;
 static uint64_t start_tsc;
+static struct percpu *finisher; /* the one CPU that ends the boot */
+
+/* A fault may start the ending afresh. Each step is tried once, so that the next is reached. */
+static struct {
+    bool stopping, reporting, summary, end, power_off, codes;
+} tried;
+
+static bool first_try(bool *step)
+{
+    return !__atomic_test_and_set(step, __ATOMIC_SEQ_CST);
+}
+
+static void become_finisher_or_stop(void)
+{
+    __sync_bool_compare_and_swap(&finisher, NULL, percpu_self());
+    if (finisher != percpu_self())
+        cpu_stop();
+}
 
 void finish_prepare(const struct machine *the_machine, const struct options *the_options)
 {
     machine = the_machine;
     options = the_options;
-    start_tsc = hw_ticks();
+    start_tsc = hw_cpuid(1, 0).edx & CPUID_TSC ? hw_ticks() : 0;
 }
 
 void finish_log(void)
 {
-    static bool is_closed;
-    if (is_closed)
+    if (first_try(&tried.summary)) {
+        if (!transcript_prepare_end())
+            log_warning("save", "The log outgrew its share of memory. The saved file lacks the "
+                                "records before this one.");
+        summary_add(SUMMARY_MACHINE, log_has_errors() ? "The run FAILED." : "The run is complete.");
+        summary_print();
+    }
+    if (!first_try(&tried.end))
         return;
-    is_closed = true;
-    bool has_time = machine && percpu_self()->index == 0;
-    summary_add(SUMMARY_MACHINE, log_has_errors() ? "The run FAILED." : "The run is complete.");
-    summary_print();
+    bool has_time = start_tsc && percpu_self()->index == 0;
     record_begin("end");
     record_text("status", log_has_errors() ? "failed" : "ok");
     record_number("elapsed_s",
@@ -47,16 +83,36 @@ void finish_log(void)
     console_flush();
 }
 
+/* Anywhere else, that port may belong to a real device. */
+static void leave_qemu(void)
+{
+    const char *name = machine->virtual_name;
+    if (name && (strcmp(name, "QEMU") == 0 || strcmp(name, "KVM") == 0))
+        hw_port_write(DEBUG_EXIT_PORT, 1, log_has_errors() ? EXIT_35 : EXIT_33);
+}
+
 static _Noreturn void do_as_asked(void (*wait)(uint64_t ns))
 {
-    if (options && options->done == DONE_REBOOT)
+    if (!options)
+        cpu_stop();
+    bool is_saved = uefi_is_saving() && percpu_self()->index == 0 && uefi_save_log();
+    if (options->save)
+        wait = clock_delay;
+    if (options->done == DONE_EXIT)
+        leave_qemu();
+    if (!start_tsc) /* all that follows needs a clock */
+        cpu_stop();
+
+    /* Someone may be at the screen, or nobody, who then needs the machine to come back. */
+    bool will_leave = options->done == DONE_REBOOT || options->done == DONE_POWEROFF;
+    if (options->save && !is_saved && will_leave && first_try(&tried.codes))
+        console_show_codes(wait, ROUNDS_OF_CODES_BEFORE_LEAVING);
+    if (options->done == DONE_REBOOT)
         machine_reset(&machine->firmware);
-    if (options && options->done == DONE_POWEROFF)
+    if (options->done == DONE_POWEROFF && first_try(&tried.power_off))
         acpi_power_off(&machine->firmware);
-    if (machine) {
-        acpi_mode_restore(&machine->firmware);
-        console_show_codes(wait);
-    }
+    acpi_mode_restore(&machine->firmware);
+    console_show_codes(wait, UINT_MAX);
     cpu_stop();
 }
 
@@ -68,6 +124,7 @@ static void halt_for(uint64_t ns)
 void finish(void)
 {
     finish_log();
+    become_finisher_or_stop();
     do_as_asked(halt_for);
 }
 
@@ -76,26 +133,67 @@ static void do_as_asked_without_interrupts(void)
     do_as_asked(clock_delay);
 }
 
-void finish_after_exception(const struct trap_frame *frame)
+/* Powering off runs AML, which needs more stack than the other CPUs have. */
+static _Noreturn void carry_on_here(void)
+{
+    finisher = percpu_self();
+    cpu_reset_fpu();
+    call_on_boot_stack(do_as_asked_without_interrupts);
+}
+
+/* Firmware runs on the boot CPU alone. Returns if that does not answer. */
+static void hand_over_to_boot_cpu(void)
+{
+    struct percpu *boot = smp_percpu(0);
+    boot->nmi_escape = carry_on_here;
+    lapic_send(boot->apic_id, SEND_NMI);
+    for (uint64_t deadline = clock_deadline(HANDOVER_NS);
+         boot->nmi_escape && !clock_passed(deadline);)
+        hw_relax();
+    if (!__atomic_exchange_n(&boot->nmi_escape, NULL, __ATOMIC_SEQ_CST))
+        cpu_stop();
+    console_printf("Error: the log was NOT saved: the boot CPU does not answer\n");
+}
+
+static void report(const struct trap_frame *frame)
 {
     static const char *const names[FIRST_INTERRUPT_VECTOR] = {
         "#DE", "#DB", "NMI", "#BP", "#OF", "#BR", "#UD", "#NM", "#DF", NULL,
         "#TS", "#NP", "#SS", "#GP", "#PF", NULL,  "#MF", "#AC", "#MC", "#XM",
     };
-    static bool already_faulted;
-    if (__atomic_test_and_set(&already_faulted, __ATOMIC_SEQ_CST))
-        cpu_stop();
-    cpus_stop_after_exception();
-
+    char in_file[48] = "";
+    if (boot_moved_by)
+        snprintf(in_file, sizeof in_file, " (%08" PRIx32 " in idlebench.elf)",
+                 frame->eip - boot_moved_by);
     console_printf("\n");
     log_error(
-        "CPU exception %" PRIu32 " (%s) on APIC ID %" PRIu32 ": eip=%08" PRIx32 " error=%" PRIx32
+        "CPU exception %" PRIu32 " (%s) on APIC ID %" PRIu32 ": eip=%08" PRIx32 "%s error=%" PRIx32
         " eax=%08" PRIx32 " ebx=%08" PRIx32 " ecx=%08" PRIx32 " edx=%08" PRIx32 " esi=%08" PRIx32
         " edi=%08" PRIx32 " ebp=%08" PRIx32 " esp=%08" PRIx32 " eflags=%08" PRIx32,
         frame->vector, names[frame->vector] ? names[frame->vector] : "reserved",
-        percpu_self()->apic_id, frame->eip, frame->error_code, frame->eax, frame->ebx, frame->ecx,
-        frame->edx, frame->esi, frame->edi, frame->ebp, frame->esp, frame->eflags);
+        percpu_self()->apic_id, frame->eip, in_file, frame->error_code, frame->eax, frame->ebx,
+        frame->ecx, frame->edx, frame->esi, frame->edi, frame->ebp, frame->esp, frame->eflags);
+}
+
+void finish_after_exception(const struct trap_frame *frame)
+{
+    static unsigned faults, resumed;
+    become_finisher_or_stop();
+    /* Failing hardware raises one after another, and most have nothing to do with the report. */
+    if (faults && frame->vector == VECTOR_MACHINE_CHECK && resumed++ < MAX_RESUMED_MACHINE_CHECKS)
+        return;
+    if (++faults > MAX_FAULTS) {
+        if (options && options->done == DONE_REBOOT)
+            hw_triple_fault();
+        cpu_stop();
+    }
+    cpu_reset_fpu();
+    if (first_try(&tried.stopping))
+        cpus_stop_after_exception();
+    if (first_try(&tried.reporting))
+        report(frame);
     finish_log();
-    /* Powering off runs AML, which needs more stack than the other CPUs have. */
-    call_on_boot_stack(do_as_asked_without_interrupts);
+    if (uefi_is_saving() && percpu_self()->index != 0)
+        hand_over_to_boot_cpu();
+    carry_on_here();
 }

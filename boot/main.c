@@ -5,10 +5,12 @@
 #include "apic/interrupts.h"
 #include "bench/run/experiment.h"
 #include "bench/run/session.h"
+#include "boot/arrival.h"
 #include "boot/finish.h"
 #include "boot/measure.h"
 #include "boot/multiboot.h"
 #include "boot/options/parse.h"
+#include "boot/uefi.h"
 #include "kernel/console/console.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
@@ -33,6 +35,9 @@ static void begin(bool is_multiboot)
     char error[OPTIONS_ERROR_SIZE];
     bool is_understood =
         options_parse(loader.command_line, names, &options, &consoles, error, sizeof error);
+    uefi_start(&loader, &options);
+    finish_prepare(&machine, &options);
+    bool has_lost_rsdp = options.acpi_rsdp && !arrival_take_rsdp(&loader, options.acpi_rsdp);
     firmware_find_console(&spcr, loader.rsdp_length ? loader.rsdp : NULL, loader.rsdp_length);
     console_start(&consoles, &loader.display, &spcr);
 
@@ -44,6 +49,12 @@ static void begin(bool is_multiboot)
     record_text("version", VERSION);
     record_text("options", loader.command_line);
     record_end();
+    if (is_multiboot)
+        arrival_report(&loader, &options,
+                       (struct ram_range){(uintptr_t)image_start, (uintptr_t)image_end});
+    if (has_lost_rsdp)
+        log_warning("acpi", "acpi_rsdp= is ignored: there is no RSDP at that address.");
+    uefi_begin_log();
 
     if (!is_multiboot)
         log_error("the loader did not start idlebench by Multiboot 1 or 2");
@@ -58,16 +69,17 @@ static void read_tables(void)
     if (!options.safe)
         cpu_lift_cpuid_limit();
     cpu_identify(&machine.cpus[0].identity);
+    firmware_discover(&machine.firmware, loader.rsdp_length ? loader.rsdp : NULL,
+                      loader.rsdp_length, options.tables);
+    virtual_detect(&machine);
     if (!machine.cpus[0].identity.has.tsc) {
         log_error("this CPU has no time-stamp counter (TSC), so nothing can be measured");
         finish();
     }
-    finish_prepare(&machine, &options);
-    firmware_discover(&machine.firmware, loader.rsdp_length ? loader.rsdp : NULL,
-                      loader.rsdp_length, options.tables);
-    virtual_detect(&machine);
+    arrival_check_cpus(&machine);
     if (options.dump)
         firmware_dump();
+    uefi_remember(&machine);
 }
 
 static void read_aml(void)

@@ -5,27 +5,18 @@
 #include "kernel/memory.h"
 
 #define MULTIBOOT1_MAGIC 0x2BADB002
-#define MULTIBOOT2_MAGIC 0x36D76289
 
 #define KIB UINT64_C(1024)
 #define MIB (1024 * KIB)
 #define PAGE (4 * KIB)
 #define MAX_LIST_BYTES MIB /* a longer list of tags or memory ranges is damaged */
-#define RAM_AVAILABLE 1
-#define RSDP1_BYTES 20
 
-enum { HAS_MEMORY_SIZES = 1 << 0, HAS_LINE = 1 << 2, HAS_MAP = 1 << 6, HAS_FRAMEBUFFER = 1 << 12 };
-enum { SCREEN_INDEXED, SCREEN_RGB, SCREEN_TEXT };
-enum tag_type {
-    TAG_END = 0,
-    TAG_LINE = 1,
-    TAG_MEMORY_SIZES = 4,
-    TAG_MAP = 6,
-    TAG_FRAMEBUFFER = 8,
-    TAG_EFI32 = 11,
-    TAG_EFI64 = 12,
-    TAG_RSDP1 = 14,
-    TAG_RSDP2 = 15,
+enum {
+    HAS_MEMORY_SIZES = 1 << 0,
+    HAS_LINE = 1 << 2,
+    HAS_MAP = 1 << 6,
+    HAS_NAME = 1 << 9,
+    HAS_FRAMEBUFFER = 1 << 12,
 };
 
 /* Physical memory that the loader filled. */
@@ -47,14 +38,20 @@ static uint64_t field(struct span span, uint64_t offset, unsigned bytes)
     return inside && hw_memory_read(span.address + offset, &value, bytes) ? value : 0;
 }
 
+/* `copy` is zeroed. False if only the start of the text fits. */
+static bool read_text(struct span text, char *copy, size_t size)
+{
+    for (unsigned i = 0; i < size - 1; i++) {
+        copy[i] = (char)field(text, i, 1);
+        if (!copy[i])
+            return true;
+    }
+    return !field(text, size - 1, 1);
+}
+
 static void read_line(struct span text, struct boot_info *info)
 {
-    for (unsigned i = 0; i < MAX_BOOT_LINE; i++) {
-        info->command_line[i] = (char)field(text, i, 1);
-        if (!info->command_line[i])
-            return;
-    }
-    info->command_line_too_long = field(text, MAX_BOOT_LINE, 1) != 0;
+    info->command_line_too_long = !read_text(text, info->command_line, sizeof info->command_line);
 }
 
 static void read_memory_sizes(struct span sizes, struct ram_map *ram)
@@ -137,8 +134,11 @@ static void read_version_1(uint32_t address, struct boot_info *info)
 {
     struct span all = {address, 120}, map = {0}, sizes = {0};
     uint64_t flags = field(all, 0, 4);
+    info->version = 1;
     if (flags & HAS_LINE && field(all, 16, 4))
         read_line((struct span){field(all, 16, 4), MAX_BOOT_LINE + 1}, info);
+    if (flags & HAS_NAME && field(all, 64, 4))
+        read_text((struct span){field(all, 64, 4), MAX_LIST_BYTES}, info->name, sizeof info->name);
     if (flags & HAS_MEMORY_SIZES)
         sizes = from(all, 4);
     if (flags & HAS_MAP && field(all, 44, 4) <= MAX_LIST_BYTES)
@@ -180,6 +180,9 @@ static bool read_version_2(uint32_t address, struct boot_info *info)
     struct span all = {address, field((struct span){address, 4}, 0, 4)};
     if (all.length < 16 || all.length > MAX_LIST_BYTES)
         return false;
+    info->version = 2;
+    info->mailbox = field(find_tag(all, TAG_MAILBOX), 0, 4);
+    read_text(find_tag(all, TAG_LOADER_NAME), info->name, sizeof info->name);
     read_line(find_tag(all, TAG_LINE), info);
     read_rsdp(all, info);
 

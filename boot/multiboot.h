@@ -1,14 +1,16 @@
 /* What the loader hands over, by Multiboot 1 or 2. */
 #pragma once
 
+#include "boot/multiboot2.h"
 #include "boot/ram.h"
 #include "kernel/console/setup.h"
 #include "kernel/options.h"
 
-#define RSDP_BYTES 36
-
 /* All copies, so that the loader's memory is free afterwards. */
 struct boot_info {
+    unsigned version; /* of Multiboot */
+    char name[64];    /* the loader's; empty if it gave none */
+    uint32_t mailbox; /* the address of the UEFI application's, or 0 under any other loader */
     char command_line[MAX_BOOT_LINE + 1];
     bool command_line_too_long; /* only its start was kept: refuse it */
     unsigned rsdp_length;       /* 0 if the loader passed none. The copy is unchecked */

@@ -57,3 +57,11 @@ void ram_exclude(struct ram_map *map, uint64_t start, uint64_t length)
     keep(map, (struct ram_range){joined.start, hole.start});
     keep(map, (struct ram_range){hole.end, joined.end});
 }
+
+bool ram_holds(const struct ram_map *map, struct ram_range range)
+{
+    for (unsigned i = 0; i < map->count; i++)
+        if (map->ranges[i].start <= range.start && range.end <= map->ranges[i].end)
+            return true;
+    return false;
+}

@@ -17,3 +17,4 @@ struct ram_map {
 
 void ram_include(struct ram_map *map, uint64_t start, uint64_t length);
 void ram_exclude(struct ram_map *map, uint64_t start, uint64_t length);
+bool ram_holds(const struct ram_map *map, struct ram_range range);

@@ -1,6 +1,4 @@
-/* What the user asked for on the boot line. boot/options/parse.c fills it; docs/options.md explains
- * it.
- */
+/* What the user asked for on the boot line, as docs/options.md explains. boot/options/ fills it. */
 #pragma once
 
 #include "kernel/base.h"
@@ -18,7 +16,7 @@ struct name_list {
 };
 
 enum run_length { LENGTH_DEFAULT, LENGTH_QUICK, LENGTH_NORMAL, LENGTH_LONG };
-enum done_action { DONE_HALT, DONE_POWEROFF, DONE_REBOOT };
+enum done_action { DONE_HALT, DONE_POWEROFF, DONE_REBOOT, DONE_EXIT };
 
 /* Zero means "not given" unless a comment says otherwise. */
 struct options {
@@ -34,7 +32,10 @@ struct options {
     unsigned cpu_count;
     uint32_t cpus[MAX_CPUS]; /* APIC IDs */
     enum table_source tables;
+    uint64_t acpi_rsdp; /* its address */
     enum done_action done;
+    bool save;            /* the log, to a file beside the UEFI application */
+    bool once;            /* and do not run at all if there is one already */
     bool all_pairs;       /* of CPUs in the matrix, however many */
     bool safe;            /* spin and HLT only, no model-specific writes, no AML */
     bool dump;            /* print the CPUID leaves and tables that were read */

@@ -3,6 +3,7 @@
 
 #include "kernel/base.h"
 
+#define VECTOR_MACHINE_CHECK 18
 #define FIRST_INTERRUPT_VECTOR 32
 
 /* As traps.asm leaves it on the stack. */
@@ -15,7 +16,7 @@ struct trap_frame {
 struct trap_handlers {
     /* An interrupt with no entry of its own. Must not use floating point. */
     void (*interrupt)(unsigned vector);
-    /* A CPU exception. Must not return. */
+    /* A CPU exception. It resets the FPU before using it, or returns to the interrupted code. */
     void (*exception)(const struct trap_frame *frame);
 };
 

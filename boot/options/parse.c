@@ -6,7 +6,7 @@
 
 #include "boot/options/table.h"
 
-#define CHOICES_SIZE 256
+#define CHOICES_SIZE 320
 
 void parser_refuse(struct parser *parser, const char *format, ...)
 {
@@ -133,5 +133,7 @@ bool options_parse(const char *line, const char *const *experiment_names, struct
     refuse_skipped(&parser, "wake", &options->wake);
     if (options->safe && parser.wants_highest_pstate)
         parser_refuse(&parser, "pstate=highest contradicts safe=on. Give one of them.");
+    if (options->once && !options->save)
+        parser_refuse(&parser, "once=on needs save=on: it looks for the saved log.");
     return !parser.failed;
 }

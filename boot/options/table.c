@@ -195,9 +195,18 @@ static bool take_tables(struct parser *parser, struct word word)
     return index >= 0;
 }
 
+static bool take_acpi_rsdp(struct parser *parser, struct word word)
+{
+    uint64_t address;
+    if (!word_hexadecimal(word, &address) || !address)
+        return false;
+    parser->options->acpi_rsdp = address;
+    return true;
+}
+
 static bool take_done(struct parser *parser, struct word word)
 {
-    int index = INDEX_AMONG(word, "halt", "poweroff", "reboot");
+    int index = INDEX_AMONG(word, "halt", "poweroff", "reboot", "exit");
     if (index >= 0)
         parser->options->done = DONE_HALT + index;
     return index >= 0;
@@ -215,6 +224,16 @@ static bool take_switch(struct word word, bool *on)
     if (index >= 0)
         *on = index % 2;
     return index >= 0;
+}
+
+static bool take_save(struct parser *parser, struct word word)
+{
+    return take_switch(word, &parser->options->save);
+}
+
+static bool take_once(struct parser *parser, struct word word)
+{
+    return take_switch(word, &parser->options->once);
 }
 
 static bool take_safe(struct parser *parser, struct word word)
@@ -269,8 +288,11 @@ const struct option known_options[] = {
     {"seed", take_seed, ONE_VALUE, "a whole number from 0 to 18446744073709551615"},
     {"cpus", take_cpus, LIST, "up to 2048 APIC IDs, singly or in rising ranges, as in 0-3,6,0x10"},
     {"tables", take_tables, ONE_VALUE, "acpi, mp"},
+    {"acpi_rsdp", take_acpi_rsdp, ONE_VALUE, "an address in hexadecimal, as in 0x7fb7e014"},
     {"console", take_console, ONE_VALUE, CONSOLE_CHOICES},
-    {"done", take_done, ONE_VALUE, "halt, poweroff, reboot"},
+    {"done", take_done, ONE_VALUE, "halt, poweroff, reboot, exit"},
+    {"save", take_save, ONE_VALUE, "on, off"},
+    {"once", take_once, ONE_VALUE, "on, off"},
     {"safe", take_safe, ONE_VALUE, "on, off"},
     {"dump", take_dump, ONE_VALUE, "on, off"},
     {"records", take_records, ONE_VALUE, "on, off"},

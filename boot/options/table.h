@@ -4,7 +4,7 @@
 #include "boot/options/parse.h"
 #include "boot/options/words.h"
 
-#define MAX_OPTIONS 32
+#define MAX_OPTIONS 40
 
 struct parser {
     const char *const *experiment_names;

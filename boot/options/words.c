@@ -91,11 +91,9 @@ bool word_copy(struct word word, char *text, size_t size)
     return word.start == word.end;
 }
 
-bool word_number(struct word word, uint64_t *number)
+static bool read_digits(struct word word, unsigned base, uint64_t *number)
 {
     static const char digits[] = "0123456789abcdef";
-    unsigned base = starts_with(word, "0x") ? 16 : 10;
-    word.start += base == 16 ? 2 : 0;
     *number = 0;
     for (const char *at = word.start; at < word.end; at++) {
         const char *digit = strchr(digits, lower(*at));
@@ -104,6 +102,17 @@ bool word_number(struct word word, uint64_t *number)
             return false;
     }
     return word.start < word.end;
+}
+
+bool word_hexadecimal(struct word word, uint64_t *number)
+{
+    word.start += starts_with(word, "0x") ? 2 : 0;
+    return read_digits(word, 16, number);
+}
+
+bool word_number(struct word word, uint64_t *number)
+{
+    return starts_with(word, "0x") ? word_hexadecimal(word, number) : read_digits(word, 10, number);
 }
 
 uint64_t word_drop_unit(struct word *word)

@@ -41,6 +41,9 @@ bool word_copy(struct word word, char *text, size_t size);
 /* Decimal, or hexadecimal after 0x. */
 bool word_number(struct word word, uint64_t *number);
 
+/* With or without 0x. */
+bool word_hexadecimal(struct word word, uint64_t *number);
+
 /* Takes a unit of time off the end of the word. Returns its nanoseconds, or 0 if there is none. */
 uint64_t word_drop_unit(struct word *word);
 

@@ -6,9 +6,16 @@
 #include "kernel/console/serial.h"
 #include "kernel/console/setup.h"
 #include "kernel/console/text.h"
+#include "kernel/console/transcript.h"
+
+static void send(char byte)
+{
+    serial_put(byte);
+    transcript_put(byte);
+}
 
 /* Records interrupt lines on the serial consoles only, so each side has its own column. */
-static struct text_wrapper serial_text = {.put = serial_put}, screen_text = {.put = screen_put};
+static struct text_wrapper serial_text = {.put = send}, screen_text = {.put = screen_put};
 static bool inside_data_line;
 
 void console_start(const struct console_choice *choice, const struct display *display,
@@ -55,7 +62,7 @@ void console_write_data(const char *bytes, size_t length)
         text_wrap(&serial_text, "\n");
     archive_add(bytes, length);
     for (size_t i = 0; i < length; i++) {
-        serial_put(bytes[i]);
+        send(bytes[i]);
         inside_data_line = bytes[i] != '\n';
     }
 }

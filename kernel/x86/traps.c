@@ -1,5 +1,6 @@
 #include "kernel/traps.h"
 
+#include "kernel/hw.h"
 #include "kernel/percpu.h"
 #include "kernel/x86/x86.h"
 
@@ -9,6 +10,7 @@
 #define CODE_SELECTOR 0x08
 #define INTERRUPT_GATE UINT64_C(0x8E00)
 #define EFLAGS_IF BIT(9)
+#define MSR_MACHINE_CHECK_STATUS 0x17A
 
 /* Shared with traps.asm. */
 extern void (*const trap_entries[VECTORS])(void);
@@ -62,8 +64,10 @@ void trap_dispatch(struct trap_frame *frame)
     } else if (frame->vector == VECTOR_GENERAL_PROTECTION && at_msr) {
         frame->eip = (uintptr_t)msr_faulted;
     } else {
+        /* While this says "in progress", the next machine check shuts the CPU down. */
+        if (frame->vector == VECTOR_MACHINE_CHECK)
+            hw_msr_write(MSR_MACHINE_CHECK_STATUS, 0);
         frame->esp = (uintptr_t)(frame + 1); /* as it was at the fault */
-        cpu_reset_fpu();
         handle.exception(frame);
     }
 }

@@ -86,16 +86,18 @@ static void draw(const struct qr_code *code, struct screen_square area)
     }
 }
 
-void console_show_codes(void (*wait)(uint64_t ns))
+void console_show_codes(void (*wait)(uint64_t ns), unsigned rounds)
 {
+    static struct packed_records records;
+    if (!records.length)
+        records = archive_pack();
     struct screen_square area = screen_picture_area();
-    struct packed_records records = archive_pack();
     unsigned total = codes_for(&records, area);
     if (!total || area.side < USUAL_SIDE + 2 * QUIET_MODULES)
         return;
     const char *caveat = records.overflowed ? " Later records did not fit." : "";
     /* Each round has another mask, so a pattern that troubles a camera or reader is not final. */
-    for (unsigned mask = 0;; mask = (mask + 1) % QR_MASKS) {
+    for (unsigned round = 0; round < rounds; round++) {
         console_status("Next: %u QR code%s to photograph for idlebench scan.%s", total,
                        total == 1 ? "" : "s", caveat);
         summary_show();
@@ -105,7 +107,7 @@ void console_show_codes(void (*wait)(uint64_t ns))
             char digits[QR_MAX_DIGITS + 1];
             struct qr_code code;
             spell(&records, index, total, digits);
-            qr_encode(&code, digits, mask);
+            qr_encode(&code, digits, round % QR_MASKS);
             draw(&code, area);
             console_status("%32s %u of %u, run %08" PRIx32, "Code", index + 1, total,
                            records.checksum);

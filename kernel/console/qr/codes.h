@@ -4,7 +4,7 @@
 #include "kernel/base.h"
 
 /*
- * Call after the end record. Shows the summary and the numbered codes in turn, for ever, and calls
- * `wait` to leave each on screen. Returns at once if there is no framebuffer.
+ * Call after the end record. Shows the summary and the numbered codes in turn, `rounds` times, and
+ * calls `wait` to leave each on screen. Returns at once if there is no framebuffer.
  */
-void console_show_codes(void (*wait)(uint64_t ns));
+void console_show_codes(void (*wait)(uint64_t ns), unsigned rounds);

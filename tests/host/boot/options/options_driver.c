@@ -73,7 +73,10 @@ static void record_options(const struct options *options, const struct console_c
     record_text("seed", seed);
     record_text("length", (const char *[]){NULL, "quick", "normal", "long"}[options->length]);
     record_text("tables", (const char *[]){NULL, "acpi", "mp"}[options->tables]);
-    record_text("done", (const char *[]){"halt", "poweroff", "reboot"}[options->done]);
+    record_text("done", (const char *[]){"halt", "poweroff", "reboot", "exit"}[options->done]);
+    record_integer("acpi_rsdp", (int64_t)options->acpi_rsdp);
+    record_bool("save", options->save);
+    record_bool("once", options->once);
     record_bool("safe", options->safe);
     record_bool("dump", options->dump);
     record_bool("keep_pstate", options->keep_pstate);

@@ -255,7 +255,7 @@ static void use_console(const char *command)
         print_code();
     } else if (!strcmp(command, "codes")) {
         console_flush();
-        console_show_codes(take_frame);
+        console_show_codes(take_frame, UINT32_MAX);
     } else if (!strcmp(command, "add")) {
         enum summary_section section = number();
         summary_add(section, "%s", text());
