@@ -14,7 +14,7 @@ from idlebench.dumps.cpuid import read_cpuid
 from idlebench.dumps.image import build_image
 from idlebench.dumps.tables import read_tables
 from idlebench.dumps.text import Source
-from idlebench.errors import InputError
+from idlebench.errors import CommandError, InputError
 from idlebench.log.recorder import Recording
 from idlebench.qr import codes, records
 
@@ -48,7 +48,7 @@ def terminal():
     """Takes all output, and checks that none of it could control a terminal."""
     output = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
-        with contextlib.suppress(InputError):
+        with contextlib.suppress(CommandError):
             yield output
     output.flush()
     assert not CONTROL.search(output.buffer.getvalue().decode(errors="replace"))

@@ -4,12 +4,12 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmark.linux import Linux
+from benchmark.logs import reading
 from idlebench.emulator.launch import boot
 from idlebench.emulator.machine import Qemu
 from idlebench.log.records import Record, find_record
@@ -90,25 +90,9 @@ def growth() -> None:
     row("Kernel's seconds, 10,000 : 1,000 samples", many, few, 2)
 
 
-def cost_of_showing(log: bytes, megabytes: int) -> tuple[float, float]:
-    """Seconds and peak MB for `idlebench show` on a file of repeated boots."""
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(log * (megabytes * 10**6 // len(log)))
-        file.flush()
-        start = time.monotonic()
-        show = subprocess.Popen([BUILD / "idlebench", "show", file.name],
-                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(show.pid, 0)
-    if status:
-        raise SystemExit("idlebench show failed")
-    return time.monotonic() - start, usage.ru_maxrss / 1000
-
-
 def logs() -> None:
     log = log_of("-cpu Nehalem,+monitor -smp 8,cores=4,threads=2 -m 256", "")
-    large, small = cost_of_showing(log, 50), cost_of_showing(log, 5)
-    row("Seconds to show a log, 50 : 5 MB", large[0], small[0], 2)
-    row("Peak MB for that", large[1], small[1])
+    reading(log)
     text = sum(len(line) for line in log.splitlines(True) if not line.startswith(b"@ib "))
     print(f"\nA default run on 8 CPUs prints {len(log)} bytes: {len(log) / BYTES_PER_SECOND:.1f} s"
           f" at 115,200 baud,\nor {text / BYTES_PER_SECOND:.1f} s with records=off.")

@@ -3,10 +3,13 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
+from idlebench.errors import RunError
+from idlebench.log import recorder
+from support import terminals
 from support.made_up_logs import boot_of, to_log
 from support.paths import BUILD
 
@@ -83,3 +86,59 @@ def test_silence_ends_at_the_time_limit(tmp_path):
 def test_a_bad_port_is_named_and_leaves_no_log(idlebench, tmp_path, port):
     status, _, err = idlebench("capture", port)
     assert status == 2 and port in err and not list(tmp_path.iterdir())
+
+
+def test_a_crash_and_reboot_fails_as_it_does_in_show(tmp_path):
+    with capture(tmp_path, "-") as process:
+        process.stdin.write(HALF + LOG)
+        assert process.wait(60) == 1
+        assert b"x.log:1: line 3: the boot stops after record 0" in process.stderr.read()
+
+
+def test_damage_is_named_while_the_run_goes_on(tmp_path):
+    lines = LOG.splitlines(keepends=True)
+    with capture(tmp_path, "-") as process:
+        process.stdin.write(b"".join(lines[:4]).replace(b"Made", b"Maid"))
+        assert process.stderr.readline() == b"idlebench: line 4: record 1 is damaged\n"
+        process.stdin.write(lines[4])
+        assert process.wait(60) == 1
+
+
+def fed(tmp_path, data, size):
+    """A recording of data that came in pieces, with a pause after each."""
+    with open(tmp_path / "x.log", "wb") as log:
+        recording = recorder.Recording(log)
+        for at in range(0, len(data), size):
+            recording.feed(data[at:at + size])
+            recording.feed(b"")
+    return recording
+
+
+@pytest.mark.parametrize("size", [13, 999])
+@pytest.mark.parametrize("change", [
+    terminals.wrap(30), terminals.resend(len(LOG) - 30, 12), terminals.resend(130, 170),
+    lambda log: terminals.quote(b"> ")(terminals.trim(terminals.fold(30)(log))),
+], ids=["wrapped", "repeat in the end record", "resent", "mailed"])
+def test_what_can_be_mended_ends_a_capture_without_complaint(tmp_path, capsys, change, size):
+    assert fed(tmp_path, change(LOG), size).ended and capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("data, is_over", [
+    (LOG.replace(b"status", b"staus"), True),
+    (LOG.replace(b'"end"', b'"ed"'), True),
+    (LOG[:-5], True),
+    (LOG[:LOG.rindex(b"@ib")] + b"The run is complete.\r\n", True),
+    (LOG[:LOG.rindex(b"@ib")].replace(b"Made", b"Maid"), False),
+], ids=["status", "kind", "cut", "lost", "in mid-run"])
+def test_only_a_lost_end_makes_silence_the_end(tmp_path, monkeypatch, data, is_over):
+    recording = fed(tmp_path, data, 999)
+    monkeypatch.setattr(recorder, "LAST_SILENCE_S", -1)
+    with pytest.raises(RunError, match="end record") if is_over else nullcontext():
+        recording.feed(b"")
+    assert not recording.ended
+
+
+def test_a_damaged_end_record_gives_status_1_while_the_line_stays_open(tmp_path):
+    with capture(tmp_path, "-") as process:
+        process.stdin.write(LOG.replace(b"status", b"staus"))
+        assert process.wait(60) == 1 and b"record 2 is damaged" in process.stderr.read()

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idlebench.log import reader
+from idlebench.log import reader, recovery
 from idlebench.log.reader import parse_log
+from support import terminals
 from support.made_up_logs import boot_of, to_log
 from support.paths import FORMAT_1_LOG, ROOT
 
@@ -45,6 +46,14 @@ FORMS = {
     "utf-16 big-endian": CLEAN.decode().encode("utf-16-be"),
     "utf-8 mark": CLEAN.decode().encode("utf-8-sig"),
     "wrapped": b"".join(re.sub(rb"(.{40})(?=[^\r])", rb"\1\r\n", line) for line in LINES),
+    "wrapped at words": terminals.fold(30)(CLEAN),
+    "wrapped and trimmed": terminals.trim(terminals.wrap(35)(CLEAN)),
+    "wrapped and padded": terminals.pad(50)(terminals.fold(40)(CLEAN)),
+    "wrapped with an indent": terminals.fill(40, subsequent_indent="  ")(CLEAN),
+    "quoted in turns": terminals.quote(b"> ")(terminals.fill(38)(
+        terminals.quote(b"> ")(terminals.fill(45)(CLEAN)))),
+    "syslog": terminals.stamp("%b %e %H:%M:%S host conman[812]: ")(terminals.wrap(40)(CLEAN)),
+    "raw mail": terminals.raw_mail(terminals.quote(b"> ")(CLEAN)),
     "doubled lines": b"".join(line * 2 for line in LINES),
 }
 
@@ -100,6 +109,60 @@ def test_a_boot_that_lost_its_start_is_still_a_boot_of_its_own():
     assert (first.problems, second.problems) == ([], ["line 9: record 0 is damaged"])
 
 
+@pytest.mark.parametrize("length", [1, 7, 100, 512])
+def test_a_packet_may_be_resent_at_any_place(length):
+    log = b"\r\nidlebench 0.1.0\r\n" + CLEAN
+    for start in range(0, len(log), 1 if length > 7 else 3):
+        boots = parse_log(terminals.resend(start, length)(log))
+        assert [(boot.records, boot.problems) for boot in boots] == [(NUMBERED, [])], start
+
+
+@pytest.mark.parametrize("times", [2, 3])
+@pytest.mark.parametrize("size", [24, 64, 255])
+def test_every_packet_may_be_resent(size, times):
+    log = b"\r\nidlebench 0.1.0\r\n" + CLEAN
+    boots = parse_log(b"".join(log[at:at + size] * times for at in range(0, len(log), size)))
+    assert [(boot.records, boot.problems) for boot in boots] == [(NUMBERED, [])]
+
+
+def test_the_second_copy_of_a_packet_makes_good_the_first():
+    (boot,) = parse_log(b"".join(LINES[:5]).replace(b'"1 @', b'"@') + b"".join(LINES[2:]))
+    assert (boot.records, boot.problems) == (NUMBERED, [])
+
+
+@pytest.mark.parametrize("between, second", [
+    (b"Press F2\r\n", CLEAN), (b"", to_log(boot_of(brand="Another"))),
+], ids=["other text", "other records"])
+def test_an_early_restart_is_not_taken_for_a_resent_packet(between, second):
+    banner = b"\r\nidlebench 0.1.0\r\n"
+    crashed, whole = parse_log(banner + b"".join(LINES[:2]) + between + banner + second)
+    assert crashed.records == NUMBERED[:2] and "no end record" in crashed.problems[0]
+    assert whole == parse_log(second)[0]
+
+
+@pytest.mark.parametrize("data, sound", [
+    (CLEAN + CLEAN.replace(b"kind", b"kin"), [True, False]),
+    (CLEAN.replace(b"kind", b"kin") + CLEAN, [False, True]),
+    (CLEAN + CLEAN.replace(b"kind", b"kin") + CLEAN, [True, False, True]),
+], ids=["last", "first", "middle"])
+def test_a_boot_with_no_intact_record_is_named(data, sound):
+    assert [not boot.problems for boot in parse_log(data)] == sound
+
+
+@pytest.mark.parametrize("width", range(50, 90, 3))
+def test_a_row_of_spaces_in_a_name_survives_trimming(width):
+    log = to_log(boot_of(brand="Intel(R) Core(TM) i7 CPU         870  @ 2.93GHz"))
+    assert parse_log(terminals.trim(terminals.wrap(width + 20)(log))) == parse_log(log)
+
+
+def test_the_search_is_bounded_however_much_is_damaged(monkeypatch):
+    guesses = []
+    monkeypatch.setattr(recovery, "decode", guesses.append)
+    monkeypatch.setattr(recovery, "EFFORT_FOR_LOG", 1000 * recovery.GUESS_COST)
+    parse_log(CLEAN * 200)
+    assert len(guesses) < 3 * 200 * len(LINES) + 2000
+
+
 @given(st.integers(0, len(CLEAN) - 1), st.integers(0, 200), st.binary(max_size=20))
 def test_no_splice_changes_or_loses_a_record_unnoticed(start, length, noise):
     boots = parse_log(CLEAN[:start] + noise + CLEAN[start + length:])
@@ -128,11 +191,12 @@ def at_wrong_baud(data, ratio):
     *((at_wrong_baud(CLEAN * 3, 115200 / rate), "baud rate") for rate in (9600, 57600, 230400)),
     (b"BIOS text\r\n" * 900 + at_wrong_baud(CLEAN * 9, 12), "baud rate"),
     (b"Dear all,\n", "not a log"),
+    (b"Content-Transfer-Encoding: base64\n\nQGliIHsi\n", "source of a mail"),
     (gzip.compress(CLEAN), "unpack it first"),
     (b"\xff\xd8\xff\xe0 a photograph", "idlebench scan"),
     (b"idlebench 0.1.0\nThe run is complete.\n", "only the text for people"),
     (to_log([{"kind": "begin", "format": 2}]), "format 2.*newer idlebench"),
-], ids=range(11))
+], ids=range(12))
 def test_unreadable_logs_name_the_cause(idlebench, content, cause):
     Path("x.log").write_bytes(content)
     status, out, err = idlebench("show", "x.log")

@@ -50,7 +50,10 @@ def as_json(record: Record) -> str:
 
 
 def write_json(records: list[Record]) -> None:
-    print("[", ",\n".join(map(as_json, records)), "]", sep="\n")
+    sys.stdout.write("[\n")
+    sys.stdout.writelines(",\n" * bool(index) + as_json(record)
+                          for index, record in enumerate(records))
+    sys.stdout.write("\n]\n")
 
 
 def as_text_cell(value: Scalar) -> Scalar:

@@ -8,7 +8,7 @@ from idlebench.errors import InputError
 from idlebench.files import write_output
 from idlebench.log.inputs import LOG_HELP, add_boot_option, letter, load_runs, report_faults
 from idlebench.log.reader import MAX_BYTES
-from idlebench.log.records import START, clean
+from idlebench.log.records import START, as_lines
 from idlebench.report.page import render
 from idlebench.terminal import tell
 from idlebench.views.tables import by_metric
@@ -28,7 +28,7 @@ def holds_records(path: Path) -> bool:
     if not path.is_file():
         return False
     with open(path, "rb") as file:
-        return bool(START.search(clean(file.read(MAX_BYTES))))
+        return bool(START.search(as_lines(file.read(MAX_BYTES))))
 
 
 def main(arguments: argparse.Namespace) -> int:

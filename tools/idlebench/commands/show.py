@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 
 from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
 from idlebench.log.model import Run
@@ -47,5 +48,8 @@ def sections(run: Run) -> Iterator[str]:
 
 def main(arguments: argparse.Namespace) -> int:
     runs = load_runs(arguments.log, arguments.boot)
-    print("\n\n".join(section for run in runs for section in sections(run) if section), flush=True)
+    for run in runs:
+        # A copy, so that what is worked out for one boot is not held while the others print.
+        text = "\n\n".join(filter(None, sections(replace(run))))
+        print(text if run is runs[0] else f"\n{text}", flush=True)
     return report_faults(runs)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from idlebench.errors import DONE, FAILED, InputError
+from idlebench.log.boots import Boot
 from idlebench.log.model import Run, text
 from idlebench.log.reader import read_log
 from idlebench.terminal import printable, tell
@@ -19,6 +20,11 @@ def add_boot_option(parser: argparse.ArgumentParser) -> None:
                         help="read only the Nth boot of a log, counting from 1 (default: all)")
 
 
+def runs_of(boots: list[Boot], name: str) -> list[Run]:
+    return [Run(f"{name}:{number}" if len(boots) > 1 else name, number, boot)
+            for number, boot in enumerate(boots, 1)]
+
+
 def load_runs(argument: str, wanted: int | None) -> list[Run]:
     path = argument
     numbered = re.fullmatch(r"(.+):([0-9]{1,9})", argument)
@@ -28,11 +34,7 @@ def load_runs(argument: str, wanted: int | None) -> list[Run]:
     name = "standard input" if path == "-" else printable(path)
     if wanted is not None and not 1 <= wanted <= len(boots):
         raise InputError(f"{name}: there is no boot {wanted}: it holds {len(boots)}")
-    return [
-        Run(f"{name}:{number}" if len(boots) > 1 else name, number, boot)
-        for number, boot in enumerate(boots, 1)
-        if wanted in (None, number)
-    ]
+    return [run for run in runs_of(boots, name) if wanted in (None, run.number)]
 
 
 def letter(index: int) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from idlebench.log.reader import Boot
+from idlebench.log.boots import Boot
 from idlebench.log.records import Record
 from idlebench.terminal import printable
 
@@ -63,7 +63,9 @@ def fields(value: Any, prefix: str = "") -> Factors:
     """An object's fields, with those of inner objects named outer.inner."""
     flat: Factors = {}
     for name, item in value.items() if isinstance(value, dict) else ():
-        if isinstance(item, dict):
+        if item is None or type(item) in (int, float) and -LARGEST < item < LARGEST:
+            flat[prefix + printable(name)] = item
+        elif isinstance(item, dict):
             flat |= fields(item, f"{prefix}{printable(name)}.")
         else:
             flat[prefix + printable(name)] = scalar(item)

@@ -2,23 +2,26 @@
 
 import argparse
 import errno
+import itertools
 import re
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
 from idlebench.errors import DONE, FAILED, UNUSABLE, RunError, in_words
-from idlebench.log.inputs import report_faults
-from idlebench.log.model import Run
+from idlebench.log.follower import Follower
+from idlebench.log.inputs import report_faults, runs_of
 from idlebench.log.reader import MAX_BYTES, parse_log
-from idlebench.log.records import START, Record, clean, find_record
+from idlebench.log.records import START, Record, as_lines, clean
 from idlebench.log.store import Store
 from idlebench.terminal import discard, printable, tell
 
 # A last CR waits for the next byte, which may be its LF.
 LINE_END = re.compile(rb"\r{0,2}\n|\r(?=[^\r\n])")
 MAX_LINE = 1 << 16
+LAST_SILENCE_S = 3  # long enough for a BMC to send a packet again
 
 
 def seconds(text: str) -> float:
@@ -42,10 +45,17 @@ class Recording:
     def __init__(self, log: BinaryIO) -> None:
         self.log = log
         self.store = Store(log)
+        self.follower = Follower()
         self.unshown = False  # whether standard output has failed
         self.pending = b""  # a line that has no end yet
         self.shown = ""  # as much of that line as is on the screen
-        self.latest: dict[str, Record] = {}  # by kind
+        self.heard = time.monotonic()
+        self.has_paused = True
+
+    @property
+    def latest(self) -> dict[str, Record]:
+        """By kind."""
+        return self.follower.latest
 
     @property
     def ended(self) -> bool:
@@ -54,16 +64,33 @@ class Recording:
     def feed(self, chunk: bytes) -> None:
         """Save the bytes first, then print what is meant for people. No bytes mean a pause."""
         if not chunk:
-            self.take_unfinished(self.pending)
+            self.pause()
+            if self.follower.lost_end and time.monotonic() - self.heard > LAST_SILENCE_S:
+                raise RunError("the run seems to be over, but its end record is damaged or lost")
             return
         self.store.add(chunk)
         if len(self.store.data) > MAX_BYTES:
             raise RunError(f"the log has passed the limit of {MAX_BYTES >> 20} MiB")
         self.pending = self.pending[-MAX_LINE:] + chunk.replace(b"\0", b"")
         if b"\n" in self.pending or b"\r" in self.pending:
-            *lines, self.pending = LINE_END.split(self.pending)
-            for line in lines:
-                self.take_line(clean(line))
+            *ended, self.pending = LINE_END.split(self.pending)
+            lines = list(map(clean, ended))
+            for line in itertools.filterfalse(START.search, lines):
+                self.show(for_people(line).removeprefix(self.shown) + "\n")
+                self.shown = ""
+            self.follower.add(lines)
+        self.heard, self.has_paused = time.monotonic(), False
+
+    def pause(self) -> None:
+        """The last line may name what is running, or be a record that lacks its line end."""
+        if self.has_paused:
+            return
+        self.has_paused = True
+        self.follower.pause(as_lines(self.pending))
+        if b"@" not in self.pending and b"\x1b" not in self.pending:
+            text = for_people(clean(self.pending))
+            self.show(text.removeprefix(self.shown))
+            self.shown = text
 
     def show(self, text: str) -> None:
         """The log matters more than the screen, so it goes on when nobody reads."""
@@ -75,24 +102,8 @@ class Recording:
                 self.unshown = True
                 tell(f"{in_words(error)}. The log goes on")
 
-    def take_line(self, line: bytes) -> None:
-        if not START.search(line):
-            self.show(for_people(line).removeprefix(self.shown) + "\n")
-            self.shown = ""
-        elif record := find_record(line):
-            self.latest[record["kind"]] = record
-
-    def take_unfinished(self, line: bytes) -> None:
-        """A line of progress, which names what is running, or a record that lacks its line end."""
-        if record := find_record(line):
-            self.latest[record["kind"]] = record
-        elif b"@" not in line and b"\x1b" not in line:
-            text = for_people(clean(line))
-            self.show(text.removeprefix(self.shown))
-            self.shown = text
-
     def watch(self, receive: Callable[[], None]) -> int:
-        """Run what feeds this recording, then judge the last boot. Returns the exit status."""
+        """Run what feeds this recording, then judge the log. Returns the exit status."""
         stopped = ""
         try:
             receive()
@@ -100,14 +111,13 @@ class Recording:
             stopped = str(error)
         except KeyboardInterrupt:
             stopped = "interrupted"
-        self.feed(b"")
+        self.pause()
         if self.shown:
             self.show("\n")
         if stopped and not self.ended:
             tell(stopped)
-        boots = parse_log(bytes(self.store.data))
-        name = printable(self.log.name)
-        status = report_faults([Run(name, len(boots), boots[-1])]) if boots else FAILED
+        runs = runs_of(parse_log(bytes(self.store.data)), printable(self.log.name))
+        status = report_faults(runs) if runs else FAILED
         if not self.store.finish():
             return UNUSABLE
         return status or (UNUSABLE if self.unshown else DONE)

@@ -1,0 +1,76 @@
+"""How long `idlebench show` takes on large logs, clean or damaged throughout, and its memory."""
+
+import os
+import random
+import re
+import subprocess
+import tempfile
+import textwrap
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from idlebench.log.reader import MAX_BYTES
+
+COMMAND = Path("build/idlebench")
+MAX_SECONDS = 10  # for 50 MB
+MAX_MEMORY = 1 << 30  # at the size limit
+PACKET = 200
+SIZES = 5_000_000, 50_000_000, MAX_BYTES
+
+
+def mailed(log: bytes) -> bytes:
+    return "".join(f"> [2026-01-02 03:04:05] {part}\n" for line in log.decode().splitlines()
+                   for part in textwrap.wrap(line, 72)).encode()
+
+
+def resent(log: bytes) -> bytes:
+    """Every third packet, after the first."""
+    return b"".join(log[at:at + PACKET] * (2 if at // PACKET % 3 == 2 else 1)
+                    for at in range(0, len(log), PACKET))
+
+
+def with_losses(log: bytes) -> bytes:
+    """One byte of every other record, which no search can bring back."""
+    chance = random.Random(1)
+
+    def drop(line: re.Match[bytes]) -> bytes:
+        at = chance.randrange(len(line[0]))
+        return line[0][:at] + line[0][at + chance.randrange(2):]
+
+    return re.sub(rb'(?<=,"kind").*(?=\} )', drop, log)
+
+
+# Each with the exit status that it must give.
+FORMS: dict[str, tuple[Callable[[bytes], bytes], int]] = {
+    "clean": (bytes, 0),
+    "wrapped, quoted and timestamped": (mailed, 0),
+    "a third of the packets resent": (resent, 0),
+    "half of the records damaged": (with_losses, 1),
+}
+
+
+def cost_of_showing(log: bytes, size: int, expected_status: int) -> tuple[float, int]:
+    """Seconds and peak bytes, for a file of repeated boots."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.writelines([log] * (size // len(log)))
+        file.flush()
+        start = time.monotonic()
+        show = subprocess.Popen([COMMAND, "show", file.name],
+                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(show.pid, 0)
+        seconds = time.monotonic() - start
+    if os.waitstatus_to_exitcode(status) != expected_status:
+        raise SystemExit("idlebench show gave the wrong exit status")
+    return seconds, usage.ru_maxrss * 1024
+
+
+def reading(log: bytes) -> None:
+    limit = f"MiB at {MAX_BYTES >> 20} MiB"
+    print(f"\n{'Showing a log':<36}{'s at 5 MB':>10}{'s at 50 MB':>12}{limit:>16}")
+    for name, (change, status) in FORMS.items():
+        (small_s, _), (large_s, _), (_, memory) = (
+            cost_of_showing(change(log), size, status) for size in SIZES)
+        over = large_s > MAX_SECONDS or memory > MAX_MEMORY
+        print(f"  {name:<34}{small_s:>10.1f}{large_s:>12.1f}{memory >> 20:>16}"
+              + f"  over {MAX_SECONDS} s or {MAX_MEMORY >> 30} GiB" * over, flush=True)
