@@ -49,6 +49,35 @@ static void warn_of_failure(const struct aml *aml, const char *what, const char 
     log_warning("aml", "%s failed (%s); %s.", what, cause, consequence);
 }
 
+/* Counts accesses to a dump's regions, which hold zeros in place of the machine's answers. */
+static const struct aml_platform *simulation;
+static unsigned simulated_accesses;
+
+static enum aml_status access_counted(const struct aml_access *access, uint32_t *value)
+{
+    simulated_accesses++;
+    return simulation->access(access, value);
+}
+
+/* A failure that a dump's own gaps explain is not held against the firmware. */
+static void report_failure(const struct discovery *discovery, const char *what,
+                           const char *consequence)
+{
+    const struct aml_failure *failure = aml_failure(discovery->aml);
+    if (discovery->simulated && failure->status == AML_NOT_FOUND)
+        log_note("aml",
+                 "%s needs %s, which the dump lacks: it may be in a table that is loaded "
+                 "at run time.",
+                 failure->place, failure->name);
+    else if (discovery->simulated && simulated_accesses)
+        log_note("aml",
+                 "%s needs an answer from the machine, as to an SMI, which a dump cannot "
+                 "give (%s).",
+                 failure->place, aml_status_name(failure->status));
+    else
+        warn_of_failure(discovery->aml, what, consequence);
+}
+
 static struct aml *open_namespace(const struct aml_platform *platform, table_watcher *watcher)
 {
     struct aml *aml = aml_open(platform);
@@ -119,6 +148,7 @@ static bool declare_capabilities(const struct discovery *discovery, const struct
 
 static void set_up_processor(struct discovery *discovery, const struct aml_node *node)
 {
+    simulated_accesses = 0;
     if (declare_capabilities(discovery, node))
         return;
     /* A dump holds no memory to load from: its run-time tables are among the others, or lost. */
@@ -127,7 +157,7 @@ static void set_up_processor(struct discovery *discovery, const struct aml_node 
             log_note("aml", "%s loads a table from memory, which a dump does not hold.",
                      aml_failure(discovery->aml)->place);
     } else if (is_first_report(discovery, TROUBLE_SETUP)) {
-        warn_of_failure(discovery->aml, "_PDC or _OSC", "_CST may be missing or incomplete");
+        report_failure(discovery, "_PDC or _OSC", "_CST may be missing or incomplete");
     }
 }
 
@@ -157,9 +187,10 @@ static bool read_cst(struct discovery *discovery, const struct aml_node *node,
     struct aml_value result;
     if (!cst)
         return false;
+    simulated_accesses = 0;
     if (!aml_evaluate(discovery->aml, cst, NULL, 0, &result)) {
         if (is_first_report(discovery, TROUBLE_CST))
-            warn_of_failure(discovery->aml, "_CST", "its idle states are not used");
+            report_failure(discovery, "_CST", "its idle states are not used");
         return false;
     }
     const char *fault = cst_parse(result, list);
@@ -278,7 +309,10 @@ void power_states_discover(struct firmware *firmware, bool has_mwait, table_watc
 
 void power_states_simulate(struct firmware *firmware, bool has_mwait, uint8_t fill)
 {
-    discover(firmware, has_mwait, aml_simulation(fill), NULL);
+    simulation = aml_simulation(fill);
+    struct aml_platform counted = *simulation;
+    counted.access = access_counted;
+    discover(firmware, has_mwait, &counted, NULL);
 }
 
 void power_states_prepare_off(void)

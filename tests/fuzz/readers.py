@@ -25,7 +25,7 @@ CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def dumps(data):
-    """The text of `cpuid -r` or `acpidump`, or a raw table."""
+    """A CPUID or ACPI dump in any of its forms of text, or a raw table."""
     with contextlib.suppress(InputError):
         build_image(read_cpuid(Source("cpuid", data)), [])
     with contextlib.suppress(InputError):

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from fuzz import readers
 from support import firmware_model as model
+from support import terminals
 from support.aml_harness import compile_asl
 from host.acpi.aml import test_language, test_power_states
 from host.boot import test_multiboot
-from host.tools.test_decode import BEGIN, acpidump_text, cpuid_text
+from host.tools.test_decode import (BEGIN, acpidump_text, aida64_text, cpuid_text, hwloc_text,
+                                    rw_text)
 from idlebench.dumps.cpuid import read_cpuid
 from idlebench.dumps.image import RSDP, acpi_table, build_image, chunk, cpu_chunk, root_pointer
 from idlebench.dumps.tables import read_tables
@@ -203,6 +205,7 @@ def more_decode():
 def dumps():
     tables = [*fixed_tables(), model.mp_pointer(), model.mp_table(), acpi_table(b"DSDT", b"")]
     texts = [cpuid_text(made_up_cpus()[2:]), acpidump_text(tables[:2]), acpidump_text(tables[2:])]
+    texts += [aida64_text(made_up_cpus()[2:]), hwloc_text(made_up_cpus()[3]), rw_text(tables[:2])]
     yield from (*tables, *map(str.encode, texts))
     yield (BEGIN + texts[0] + BEGIN + texts[0].replace(" 0x00:", ":")).encode("utf-16")
 
@@ -233,7 +236,10 @@ def logs_for(commands):
 
 def log():
     yield from logs_for(readers.QUICK_COMMANDS)
-    yield b"\x40Text\x1b[0m\r\n" + to_log(boot_of())
+    text = b"idlebench 0.1\r\nText\x1b[0m\r\n" + to_log(boot_of())
+    mailed = terminals.stamp("> %b %d [%H:%M] ")(terminals.fill(50)(text))
+    for data in text, mailed, terminals.raw_mail(text), terminals.resend(9, 150)(text):
+        yield from (b"\x40" + data, b"\1" + terminals.resend(220, 9)(data))
 
 
 def more_log():

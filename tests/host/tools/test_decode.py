@@ -11,11 +11,12 @@ from idlebench.commands.decode import read_image
 from idlebench.dumps.cpuid import read_cpuid
 from idlebench.dumps.image import acpi_table
 from idlebench.dumps.tables import read_tables
-from idlebench.dumps.text import Source
+from idlebench.dumps.text import Source, read_source
 from idlebench.errors import InputError
 from idlebench.log.records import record_line
 from support import firmware_model as model
-from support.paths import BUILD
+from support.aml_harness import compile_asl
+from support.paths import BUILD, real_machines
 
 IDS = [0, 1, 8, 9]
 LEAVES = [model.cpu_leaves(apic_id) for apic_id in IDS]
@@ -43,7 +44,33 @@ def acpidump_text(tables):
     return text
 
 
+def aida64_text(cpus, heading="------[ CPUID Registers / Logical CPU #{0} ]------", colon=":"):
+    text = "------[ CPU Info ]------\n\nCPUID Revision     : 000306A9h\n\n"
+    for index, leaves in enumerate(cpus):
+        text += heading.format(index, index + 1) + "\n\nallcpu: Valid\n\n"
+        for (leaf, subleaf), value in leaves.items():
+            note = f" [SL {subleaf:02X}] [L1D: 32 KB]" if (leaf, 1) in leaves else " [Genuine]"
+            text += f"CPUID {leaf:08X}{colon} {'-'.join(f'{word:08X}' for word in value)}{note}\n"
+    return text + "\n------[ MSR Registers / Logical CPU #0 ]------\nMSR 0000001B: 0000-0000\n"
+
+
+def hwloc_text(leaves):
+    """Where the mask does not select ECX, it holds whatever the last leaf left there."""
+    row = "{:x} {:x} 756e {:x} 69 => {:x} {:x} {:x} {:x}\n"
+    return "# mask e[abcd]x => e[abcd]x\n" + "".join(
+        row.format(*((5, leaf, subleaf) if (leaf, 1) in leaves else (1, leaf, 0x6C65)), *value)
+        for (leaf, subleaf), value in leaves.items())
+
+
+def rw_text(tables):
+    return "".join(
+        f"Some Description Table: 0x{0x7F000000:016X}\n\n"
+        + re.sub(r"(?m)^    \w{4}: (.{47})  ", "\\1\t", acpidump_text([table]).partition("\n")[2])
+        + f'Signature\t"{table[:4].decode()}"\nReserved\t0x00 0x00 0x05 \n\n' for table in tables)
+
+
 CPUID, ACPIDUMP = cpuid_text(LEAVES), acpidump_text(TABLES)
+AIDA64, RW = aida64_text(LEAVES), rw_text(TABLES)
 
 
 def decode(*words, stdin=b""):
@@ -64,21 +91,52 @@ def decode(*words, stdin=b""):
     lambda text: re.sub("(?m)^", "> ", text).encode(),
     lambda text: re.sub("(?m)^", "[2024-05-01 10:22:33.1234] ", text).encode(),
     lambda text: f"\x1b[32mroot$\x1b[0m cpuid -r\n```\n{text}```\nMy CPU:\n".encode(),
-    lambda text: (BEGIN + cpuid_text(LEAVES[:1]) + ACPIDUMP[:99] + "\n" + BEGIN + text + BEGIN
-                  ).encode(),
+    lambda text: (BEGIN + text[:600] + "\n" + text[-600:] + BEGIN + text + BEGIN).encode(),
 ], ids=["plain", "windows", "utf-16", "cr", "spaced", "tabs", "nbsp", "lower", "upper", "quoted",
         "timestamps", "pasted", "several-boots"])
-def test_saved_forms_read_alike(save):
-    source = Source("log", save(CPUID + ACPIDUMP))
+@pytest.mark.parametrize("text", [
+    CPUID + ACPIDUMP, AIDA64 + RW, "".join(map(hwloc_text, LEAVES)) + RW,
+], ids=["linux", "windows", "hwloc"])
+def test_saved_forms_read_alike(save, text):
+    source = Source("log", save(text))
     assert (read_cpuid(source), read_tables(source, None)) == (LEAVES, TABLES)
     assert source.problems == []
 
 
 @pytest.mark.parametrize("text", [
     re.sub(r"CPU \d+:", "CPU:", CPUID), re.sub(r"CPU \d+:\n", "", CPUID),
-    re.sub(r" 0x..:", ":", CPUID)], ids=["unnumbered", "no-headings", "no-subleaves"])
+    re.sub(r" 0x..:", ":", CPUID),
+    aida64_text(LEAVES, "CPUID Registers (CPU #{1} Virtual):", colon=" " * 20),
+    re.sub(r" \[.*", "", aida64_text(LEAVES, "CPU#{0:03} AffMask: 0x1")),
+], ids=["unnumbered", "no-headings", "no-subleaves", "aida64-report", "everest"])
 def test_other_forms_of_cpuid(text):
-    assert read_cpuid(Source("dump", text.encode())) == LEAVES
+    source = Source("dump", text.encode())
+    assert (read_cpuid(source), source.problems) == (LEAVES, [])
+
+
+def test_a_folder_from_hwloc_is_read_in_order_and_its_gaps_are_named(tmp_path):
+    cpus = [model.cpu_leaves(apic_id) for apic_id in range(12)]
+    (folder := tmp_path / "cpuid").mkdir()
+    (folder / "hwloc-cpuid-info").write_text("Architecture: x86\n")
+    for index, leaves in enumerate(cpus):
+        (folder / f"pu{index}").write_text(hwloc_text(leaves))
+    for path in tmp_path, folder:
+        source = read_source(str(path))
+        assert (read_cpuid(source), source.problems) == (cpus, [])
+    (folder / "pu3").unlink()
+    (folder / "pu5").write_text(hwloc_text(cpus[5]).replace("=> ", "= ", 2))
+    done = decode("--cpuid", folder)
+    assert done.returncode == 1 and b"10 CPUs" in done.stdout
+    assert b"CPU 3 is missing" in done.stderr and b"pu5: line 2: a CPUID leaf is" in done.stderr
+
+
+@pytest.mark.parametrize("folder", real_machines("cpuid")[::5])
+def test_real_leaves_read_alike_in_every_form(folder):
+    cpus = read_cpuid(read_source(str(folder / "cpuid.txt")))[:8]
+    indexed = [{key: value for key, value in leaves.items() if not key[1] or (key[0], 1) in leaves}
+               for leaves in cpus]
+    for text in aida64_text(indexed), "".join(map(hwloc_text, indexed)):
+        assert read_cpuid(Source("dump", text.encode())) == indexed
 
 
 def test_tables_that_aml_loads_by_name_are_kept():
@@ -109,11 +167,37 @@ def without_line(text, number):
     (without_line(CPUID, 11) + ACPIDUMP, "CPU 1 of the dump is incomplete"),
     (without_line(ACPIDUMP, 5) + CPUID, "line 1: the APIC table stops after 48 of its 88 bytes"),
     (without_line(ACPIDUMP, 2) + CPUID, "line 1: the APIC table has lost its start"),
-], ids=["digit", "cut", "leaf-1", "row", "first-row"])
+    (cpuid_text(LEAVES).replace("CPU 3", "CPU 4") + ACPIDUMP, "CPU 3 is missing from the dump"),
+    (AIDA64.replace("#3", "#6") + RW, "CPU 3 and 2 more are missing from the dump"),
+    (AIDA64.replace("04: 0", "04: ", 1) + RW, "a CPUID leaf is damaged"),
+    (without_line(RW, 5) + CPUID, "line 3: the APIC table stops after 64 of its 88 bytes"),
+    (without_line(RW, 3) + CPUID, "the APIC table has lost its start"),
+], ids=["digit", "cut", "leaf-1", "row", "first-row", "cpu", "aida64-cpus", "aida64-digit",
+        "rw-row", "rw-first-row"])
 def test_damage_is_named_and_the_rest_is_shown(text, problem):
     done = decode("--cpuid", "-", "--acpi", "-", stdin=text.encode())
     assert done.returncode == 1 and problem in done.stderr.decode()
     assert b"GenuineIntel" in done.stdout and b"PM timer at 0x408" in done.stdout
+
+
+def test_a_dump_without_its_dsdt_is_blamed_and_not_the_firmware():
+    done = decode("--acpi", "-", stdin=acpidump_text([model.fadt(fields={40: 0x5000})]).encode())
+    assert done.returncode == 1 and b"the dump lacks the DSDT" in done.stderr
+    assert b"Warning" not in done.stdout and b"PM timer" in done.stdout
+
+
+@pytest.mark.parametrize("method, said", [
+    ("Return (\\LATE)", "Note: \\_PR_.C000._CST needs LATE, which the dump lacks"),
+    ("BUSY = 1 While (BUSY) { Sleep (1) }", "Note: \\_PR_.C000._CST needs an answer from the"),
+    ("While (1) {}", "Warning: _CST failed (step-limit"),
+], ids=["run-time table", "smi", "a fault of its own"])
+def test_what_a_dump_cannot_give_a_method_is_no_fault_of_the_firmware(tmp_path, method, said):
+    dsdt = compile_asl(tmp_path, f"""External (LATE)
+        OperationRegion (APM, SystemIO, 0xB2, 1) Field (APM, ByteAcc) {{ BUSY, 8 }}
+        Processor (\\_PR.C000, 0, 0, 0) {{ Method (_CST) {{ {method} }} }}""")
+    done = decode("--acpi", dsdt)
+    assert done.returncode == 0 and said in done.stdout.decode()
+    assert (b"Warning" in done.stdout) == said.startswith("Warning")
 
 
 @pytest.mark.parametrize("option, content, message", [
@@ -160,9 +244,9 @@ def test_text_from_a_dump_cannot_steer_the_terminal():
 
 @settings(max_examples=60)
 @given(strategies.integers(0, len(CPUID + ACPIDUMP)), strategies.integers(0, 200),
-       strategies.binary(max_size=4))
-def test_a_splice_gives_dumps_or_a_refusal(start, length, noise):
-    text = (CPUID + ACPIDUMP).encode()
+       strategies.binary(max_size=4), strategies.sampled_from([CPUID + ACPIDUMP, AIDA64 + RW]))
+def test_a_splice_gives_dumps_or_a_refusal(start, length, noise, dumps):
+    text = dumps.encode()
     source = Source("log", text[:start] + noise + text[start + length:])
     try:
         cpus, tables = read_cpuid(source), read_tables(source, None)

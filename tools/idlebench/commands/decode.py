@@ -18,10 +18,11 @@ MAX_PROBLEMS_SHOWN = 10
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cpuid", metavar="FILE",
-                        help="the output of 'cpuid -r', or - for standard input")
+                        help="the output of 'cpuid -r' or AIDA64, a folder from "
+                             "hwloc-gather-cpuid, or - for standard input")
     parser.add_argument("--acpi", metavar="PATH",
-                        help="the output of 'acpidump', or a folder of raw tables such as "
-                             "/sys/firmware/acpi/tables")
+                        help="the output of 'acpidump' or RW-Everything, or a folder of raw tables "
+                             "such as /sys/firmware/acpi/tables")
     parser.add_argument("--records", action="store_true", help="print records instead of text")
 
 

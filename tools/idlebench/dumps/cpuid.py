@@ -1,8 +1,11 @@
-"""The output of `cpuid -r`."""
+"""CPUID dumps: the text of `cpuid -r` or AIDA64, or the folder that hwloc-gather-cpuid writes."""
 
 import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
-from idlebench.dumps.text import Source
+from idlebench.dumps.text import Source, read_source
 from idlebench.errors import InputError
 
 Leaves = dict[tuple[int, int], tuple[int, ...]]
@@ -10,42 +13,113 @@ Leaves = dict[tuple[int, int], tuple[int, ...]]
 MAX_CPUS = 4096
 MAX_LEAVES = 1024
 EXTENDED = 0x80000000
-HEADING = re.compile(r"\bCPU\s+(\d{1,9}):\s*$", re.IGNORECASE)
-WORD = r"0x([0-9a-f]{8})"
-# Old versions give no subleaf, and repeat the leaf.
-ROW = re.compile(
-    rf"{WORD}(?:\s+0x([0-9a-f]{{1,8}}))?:"
-    + "".join(rf"\s+e{name}x={WORD}" for name in "abcd") + r"(?!\w)", re.IGNORECASE)
-PART_OF_ROW = re.compile(rf"\be[a-d]x=0x|{WORD}\s+0x[0-9a-f]{{2}}:", re.IGNORECASE)
 
 
-def add_row(leaves: Leaves, row: re.Match[str]) -> None:
-    leaf = int(row[1], 16)
-    subleaf = int(row[2], 16) if row[2] else sum(key[0] == leaf for key in leaves)
-    leaves[leaf, subleaf] = tuple(int(word, 16) for word in row.groups()[2:])
+class Form(NamedTuple):
+    row: re.Pattern[str]  # with a leaf and four registers. Without a subleaf, the leaf repeats
+    part_of_row: re.Pattern[str]
+    heading: re.Pattern[str]  # with the CPU's number
+
+    @classmethod
+    def of(cls, *patterns: str) -> "Form":
+        return cls(*(re.compile(pattern, re.IGNORECASE) for pattern in patterns))
 
 
-def split_cpus(source: Source) -> list[Leaves]:
+def registers(template: str, separator: str) -> str:
+    return separator.join(template.replace("NAME", f"e{name}x") for name in "abcd") + r"(?!\w)"
+
+
+WORD, NUMBER = "[0-9a-f]{8}", "[0-9a-f]{1,8}"
+CPUID_R = Form.of(
+    rf"0x(?P<leaf>{WORD})(?:\s+0x(?P<subleaf>{NUMBER}))?:\s+"
+    + registers(f"NAME=0x(?P<NAME>{WORD})", r"\s+"),
+    rf"\be[a-d]x=0x|0x{WORD}\s+0x[0-9a-f]{{2}}:",
+    r"\bCPU\s+(\d{1,9}):\s*$")
+# Also EVEREST's, and that part of a full report. Their MSRs have headings too, which are not these.
+AIDA64 = Form.of(
+    rf"\bCPUID\s+(?P<leaf>{WORD})[\s:]+" + registers(f"(?P<NAME>{WORD})", r"(?:-|\s+)")
+    + rf"(?:\s*\[SL\s+(?P<subleaf>{NUMBER})\])?",
+    rf"\bCPUID\s+{WORD}[\s:]+[0-9a-f]+-|{WORD}-{WORD}-{WORD}",
+    r"(?:\[\s*(?:CPUID\s+Registers\s+/\s+)?Logical\s+CPU\s+#|CPUID\s+Registers\s+\(CPU\s+#"
+    r"|CPU#(?=\d+\s+AffMask))(\d{1,9})")
+# A mask, then the four inputs. ECX counts only if the mask has bit 2.
+HWLOC = Form.of(
+    rf"(?<!\w)(?:(?P<indexed>[4-7c-f])|[0-9a-f])\s+(?P<leaf>{NUMBER})\s+{NUMBER}\s+"
+    rf"(?(indexed)(?P<subleaf>{NUMBER})|{NUMBER})\s+{NUMBER}\s+=>\s+"
+    + registers(f"(?P<NAME>{NUMBER})", r"\s+"),
+    rf"(?<!\S)[0-9a-f](?:\s+{NUMBER}){{3}}\s|=>\s+{NUMBER}\s",
+    r"Gathering\s+CPUID\s+of\s+PU\s+P#(\d{1,9})\s+on\b")
+
+
+def add_row(leaves: Leaves, row: re.Match[str], form: Form) -> None:
+    leaf = int(row["leaf"], 16)
+    if row["subleaf"]:
+        subleaf = int(row["subleaf"], 16)
+    else:
+        subleaf = 0 if form is HWLOC else sum(key[0] == leaf for key in leaves)
+    leaves[leaf, subleaf] = tuple(int(row[f"e{name}x"], 16) for name in "abcd")
+
+
+def name_missing(source: Source, numbers: set[int], count: int, first: int) -> None:
+    """Of so many CPUs, some have these numbers."""
+    missing = max(numbers, default=0) + 1 - first - count
+    if missing > 0 and count > 1:
+        gap = min({first, *(number + 1 for number in numbers)} - numbers)
+        which = f"CPU {gap} is" if missing == 1 else f"CPU {gap} and {missing - 1:,} more are"
+        source.problems.append(f"{which} missing from the dump, so the counts are too low")
+
+
+def split_cpus(source: Source, form: Form) -> list[Leaves]:
     cpus: list[Leaves] = []
-    named = set()
-    for number, line in source.lines(ROW):
-        if row := ROW.search(line):
-            if not cpus or (int(row[1], 16) == 0 and (0, 0) in cpus[-1]):
+    named: set[int] = set()
+    for number, line in source.lines(form.row):
+        if row := form.row.search(line):
+            if not cpus or (int(row["leaf"], 16) == 0 and (0, 0) in cpus[-1]):
                 cpus.append({})
-            add_row(cpus[-1], row)
+            add_row(cpus[-1], row, form)
             if len(cpus) > MAX_CPUS or len(cpus[-1]) > MAX_LEAVES:
                 raise InputError(f"{source.name}: line {number}: it is past the limit of "
                                  f"{MAX_CPUS:,} CPUs of {MAX_LEAVES:,} leaves")
-        elif heading := HEADING.search(line):
-            if heading[1] in named:
+        elif heading := form.heading.search(line):
+            if int(heading[1]) in named:
                 raise InputError(f"{source.name}: line {number}: CPU {heading[1]} comes a second "
                                  "time: keep one machine's dump in a file")
-            named.add(heading[1])
+            named.add(int(heading[1]))
             if not cpus or cpus[-1]:
                 cpus.append({})
-        elif PART_OF_ROW.search(line):
+        elif form.part_of_row.search(line):
             source.problems.append(f"line {number}: a CPUID leaf is damaged")
+    # Old releases of AIDA64 count from 1.
+    name_missing(source, named, len(cpus), int(form is AIDA64 and 0 not in named))
     return cpus
+
+
+def hwloc_files(folder: Path) -> Iterator[tuple[int, Path]]:
+    """hwloc-gather-topology keeps them one level down."""
+    for path in (folder / "cpuid" if (folder / "cpuid").is_dir() else folder).iterdir():
+        if (name := re.fullmatch(r"pu([0-9]{1,9})", path.name)) and path.is_file():
+            yield int(name[1]), path
+
+
+def cpus_in_folder(source: Source, folder: Path) -> list[Leaves]:
+    files = sorted(hwloc_files(folder))
+    if not 0 < len(files) <= MAX_CPUS:
+        raise InputError(f"{source.name}: a folder must hold hwloc-gather-cpuid's files, pu0 and "
+                         f"so on, for up to {MAX_CPUS:,} CPUs")
+    cpus = []
+    for _, path in files:
+        part = read_source(str(path))
+        cpus += split_cpus(part, HWLOC)[:1] or [{}]
+        source.problems += [f"{path.name}: {problem}" for problem in part.problems]
+    name_missing(source, {number for number, _ in files}, len(files), 0)
+    return cpus
+
+
+def cpus_in_text(source: Source) -> list[Leaves]:
+    for form in CPUID_R, AIDA64, HWLOC:
+        if cpus := split_cpus(source, form):
+            return cpus
+    return []
 
 
 def ends_early(leaves: Leaves, previous: Leaves) -> bool:
@@ -60,14 +134,15 @@ def ends_early(leaves: Leaves, previous: Leaves) -> bool:
 
 def read_cpuid(source: Source) -> list[Leaves]:
     """Each whole CPU of the dump. There is at least one."""
-    cpus = split_cpus(source)
+    cpus = cpus_in_folder(source, source.folder) if source.folder else cpus_in_text(source)
     if not cpus:
         raise InputError(f"{source.name}: it holds no CPUID leaves. Save the output of 'cpuid -r' "
-                         "(with the -r), or the log of a boot with dump=on")
+                         "(with the -r), AIDA64's CPUID dump, or the log of a boot with dump=on")
     whole = []
     for index, leaves in enumerate(cpus):
         begun = (0, 0) in leaves and (1, 0) in leaves
-        if begun and not (leaves is cpus[-1] and ends_early(leaves, cpus[index - 1])):
+        may_be_cut = leaves is cpus[-1] or source.folder
+        if begun and not (may_be_cut and ends_early(leaves, cpus[index - 1])):
             whole.append(leaves)
         else:
             source.problems.append(f"CPU {index} of the dump is incomplete, and is left out")

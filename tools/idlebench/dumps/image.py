@@ -3,7 +3,7 @@
 import struct
 
 from idlebench.dumps.cpuid import Leaves
-from idlebench.dumps.tables import MP_POINTER, MP_TABLE
+from idlebench.dumps.tables import DSDT_POINTERS, MP_POINTER, MP_TABLE, lacks_dsdt
 
 CPU, MEMORY, RSDP = range(3)
 # Beyond any address that a real table holds, and far enough apart for any length.
@@ -42,8 +42,10 @@ def pointer_in(tables: list[bytes], signature: bytes, *fields: slice) -> int:
 
 def table_chunks(tables: list[bytes]) -> bytes:
     """Dumps lack addresses and root tables, so tables go where pointers lead or in a new XSDT."""
+    if lacks_dsdt(tables):  # An empty one, or the kernel would blame the firmware.
+        tables = [*tables, acpi_table(b"DSDT", b"")]
     pointed_to = {
-        b"DSDT": pointer_in(tables, b"FACP", slice(140, 148), slice(40, 44)),
+        b"DSDT": pointer_in(tables, b"FACP", *DSDT_POINTERS),
         MP_TABLE: pointer_in(tables, MP_POINTER, slice(4, 8)),
     }
     chunks, listed = [], []

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from idlebench.log.reader import read_input
 from idlebench.log.records import START, clean
@@ -17,6 +18,7 @@ class Source:
     data: bytes
     problems: list[str] = field(default_factory=list)  # damage that leaves the rest readable
     remarks: list[str] = field(default_factory=list)
+    folder: Path | None = None  # in place of the data
 
     def lines(self, wanted: re.Pattern[str]) -> list[Line]:
         """The numbered lines of the last boot in which any is wanted, or of the whole dump."""
@@ -34,4 +36,6 @@ class Source:
 
 
 def read_source(path: str) -> Source:
+    if path != "-" and Path(path).is_dir():
+        return Source(path, b"", folder=Path(path))
     return Source(path, read_input(path))
