@@ -1,7 +1,7 @@
 """Finds the kernel's QR codes in a picture."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy
@@ -19,9 +19,11 @@ MAX_ASPECT = 100
 SIDES = (900, 650, 1300)
 SHARPENINGS = (200, 600)
 LOADED_SIDE = 2000
+WHOLE_SIDE = 4000
 SEARCH_SIDE = 800
 NOISE = 10  # in grey levels
-PATCHES = 3
+PATCHES = 3  # that are tried whatever their size
+MAX_CODES = 24
 SQUARE = numpy.array([(0.02, 0.02), (0.98, 0.02), (0.98, 0.98), (0.02, 0.98)])
 SQUARE_SIDES = (900, 2600)
 
@@ -66,8 +68,8 @@ def corners_of(points: Points) -> Points:
     return numpy.array([first, points[aside.argmax()], opposite, points[aside.argmin()]])
 
 
-def bright_patches(picture: Image.Image) -> Iterator[Points]:
-    """The corners of the largest. A code's white border makes it one, on its black screen."""
+def bright_patches(picture: Image.Image) -> Iterator[tuple[int, Points]]:
+    """The area and corners of the largest. On its black screen, a code's white border is one."""
     step = -(-max(picture.size) // SEARCH_SIDE)
     light = numpy.asarray(picture.reduce(step), numpy.float32)
     reach = max(light.shape) // 8 + 1
@@ -75,10 +77,10 @@ def bright_patches(picture: Image.Image) -> Iterator[Points]:
     is_flat = light < ndimage.uniform_filter(light, reach) + NOISE
     labels, _ = ndimage.label((light > middle) & ~is_flat)
     areas = numpy.bincount(labels.ravel())[1:]
-    for index in numpy.argsort(-areas)[:PATCHES]:
+    for index in numpy.argsort(-areas)[:MAX_CODES]:
         if areas[index] > light.size / 500:
             points = numpy.argwhere(labels == index + 1)[:, ::-1] + 0.5
-            yield corners_of(points.astype(numpy.float64)) * step
+            yield int(areas[index]), corners_of(points.astype(numpy.float64)) * step
 
 
 def squared(picture: Image.Image, corners: Points) -> Image.Image:
@@ -91,17 +93,14 @@ def squared(picture: Image.Image, corners: Points) -> Image.Image:
     return picture.transform((side, side), Image.PERSPECTIVE, tuple(mapping), Image.BILINEAR)
 
 
-def versions(picture: Image.Image) -> Iterator[Image.Image]:
+def versions(picture: Image.Image, corners: Points) -> Iterator[Image.Image]:
     """zbar misjudges the size of a large code that is seen at a slant, so straighten it first."""
-    for corners in bright_patches(picture):
-        square = squared(picture, corners)
-        for side in SIDES:
-            resized = square.resize((side, side))
-            yield resized
-            for percent in SHARPENINGS:
-                yield resized.filter(ImageFilter.UnsharpMask(side / 250, percent, 0))
+    square = squared(picture, corners)
     for side in SIDES:
-        yield ImageOps.contain(picture, (2 * side, 2 * side))
+        resized = square.resize((side, side))
+        yield resized
+        for percent in SHARPENINGS:
+            yield resized.filter(ImageFilter.UnsharpMask(side / 250, percent, 0))
 
 
 def contents(picture: Image.Image) -> list[bytes]:
@@ -114,12 +113,26 @@ def contents(picture: Image.Image) -> list[bytes]:
     return [symbol.data.encode() for symbol in image]
 
 
+def first_codes(pictures: Iterable[Image.Image]) -> list[Code]:
+    """Those in the first picture that has any."""
+    for picture in pictures:
+        if codes := [code for content in contents(picture) if (code := parse_code(content))]:
+            return codes
+    return []
+
+
 def read_codes(path: str) -> list[Code]:
     picture = load(path)
     if min(picture.size) * MAX_ASPECT < max(picture.size):
         return []
-    for version in versions(picture):
-        codes = [code for content in contents(version) if (code := parse_code(content))]
-        if codes:
-            return codes
-    return []
+    codes: list[Code] = []
+    least_area = 0
+    for index, (area, corners) in enumerate(bright_patches(picture)):
+        if area < least_area or (index >= PATCHES and not codes):
+            break
+        if found := first_codes(versions(picture, corners)):
+            codes += found
+            least_area = area // 4  # of a further code
+    # Codes whose borders touch, or that lie on a white page, make no patch of their own.
+    sizes = [min(max(picture.size), WHOLE_SIDE), *(2 * side for side in SIDES if not codes)]
+    return codes + first_codes(ImageOps.contain(picture, (size, size)) for size in sizes)

@@ -158,6 +158,18 @@ def test_missing_codes_are_named_and_other_runs_kept_apart(three_codes, tmp_path
     assert start != done.stdout and start.count("\n") > 3 and log.startswith(start)
 
 
+@pytest.mark.parametrize("ground, gap", [(0, 0), (255, 40), (None, 0)])
+def test_every_code_in_one_picture_is_read(three_codes, tmp_path, ground, gap):
+    log, frames = three_codes
+    codes = [frame.crop(frame.getbbox()) if ground is not None else photograph(frame, 1, 1100)
+             for frame in frames[1:-1]]
+    sheet = Image.new("L", (3 * (codes[0].width + gap), codes[0].height), ground or 0)
+    for index, code in enumerate(codes):
+        sheet.paste(code, (index * (code.width + gap), 0))
+    sheet.save(tmp_path / "sheet.png", compress_level=1)
+    assert scan(tmp_path / "sheet.png").stdout == log
+
+
 def test_a_16_bit_picture_scans_and_a_sliver_does_no_harm(tmp_path):
     log = start_of_log(1)
     deep = numpy.asarray(frames_of(log)[1]).astype(numpy.uint16) * 200 + 5000
