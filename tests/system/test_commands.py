@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from idlebench.commands.run import PLAN_IN_WORDS
 from idlebench.emulator.launch import boot, launch
 from idlebench.emulator.machine import Qemu
 from idlebench.log.reader import parse_log
@@ -35,6 +36,51 @@ def test_capture_saves_a_boot_through_a_pseudo_terminal(tmp_path):
         assert capture.wait() == 0
     assert log.read_bytes() == sent
     assert parse_log(sent)[0].all("result")
+
+
+def run(folder, *words):
+    done = subprocess.run([COMMAND, "run", "--log", "x.log", "--timeout", "400", *words],
+                          cwd=folder, capture_output=True, text=True)
+    return done, parse_log((folder / "x.log").read_bytes())[0]
+
+
+def test_a_users_qemu_runs_in_their_folder_with_their_cpus_and_arguments(tmp_path):
+    (tmp_path / "mine").write_text('#!/bin/sh\nqemu-system-x86_64 "$@"\n')
+    (tmp_path / "mine").chmod(0o755)
+    done, found = run(tmp_path, "--qemu", "./mine", "--cpus", "3", "run=topology",
+                      "--", "-cpu", "max,model-id=A b", "-d", "cpu_reset", "-D", "trace")
+    machine = found.first("machine")
+    assert (done.returncode, machine["cpus"], machine["brand"]) == (0, 3, "A b")
+    assert "CPU Reset (CPU 2)" in (tmp_path / "trace").read_text()
+
+
+@pytest.mark.parametrize("options, status", [("run=topology", 0), ("run=wake idle=abacus", 1)])
+@pytest.mark.parametrize("device", [[], ["--", "-device", "isa-debug-exit,iobase=0xf4"]])
+def test_done_exit_gives_the_usual_statuses(tmp_path, options, status, device):
+    done, found = run(tmp_path, "done=exit", *options.split(), *device)
+    assert (done.returncode, found.problems) == (status, [])
+
+
+def test_more_than_255_cpus(tmp_path):
+    qemu = os.environ.get("IDLEBENCH_QEMU", "qemu-system-x86_64")
+    version = re.search(r"version (\d+)", subprocess.check_output([qemu, "--version"], text=True))
+    if int(version[1]) < 9:
+        pytest.skip("needs QEMU 9 or later, for its x2APIC: IDLEBENCH_QEMU may name one")
+    done, found = run(tmp_path, "--qemu", qemu, "--cpus", "288", "run=topology")
+    machine = found.first("machine")
+    assert (done.returncode, machine["cpus"], machine["apic"]) == (0, 288, "x2apic")
+    assert max(cpu["apic_id"] for cpu in found.all("cpu") if cpu["state"] == "online") > 255
+
+
+def test_without_records_the_kernel_still_tells_run_how_long_to_wait():
+    with launch(Qemu("-smp 2,threads=2"), KERNEL,
+                "records=off run=sibling idle=hlt block=65s") as emulator:
+        text = b""
+        for line in emulator.lines():
+            if b"without work" in (text := text + line).replace(b"\r\n", b" "):
+                break
+    count, unit = PLAN_IN_WORDS.search(text).groups()
+    assert int(count) * {b"s": 1, b"min": 60}[unit] >= 65
 
 
 def test_gdb_stops_in_the_kernel_and_knows_its_symbols(tmp_path):

@@ -59,7 +59,13 @@ def run_command(name: str, words: list[str]) -> int:
         raise InputError(f"{error}: '{name}' needs the packages {COMMANDS[name].packages}")
     parser = Parser(prog=f"idlebench {name}", description=module.__doc__, allow_abbrev=False)
     module.add_arguments(parser)
-    return int(module.main(parser.parse_intermixed_args(words)))
+    given = argparse.Namespace()
+    # A command with this default takes the options after -- as they are, for another program.
+    if parser.get_default("passed_on") is not None and "--" in words:
+        split = words.index("--")
+        if "".join(words[split + 1:]).startswith("-"):
+            words, given.passed_on = words[:split], words[split + 1:]
+    return int(module.main(parser.parse_intermixed_args(words, given)))
 
 
 def unwind_on_signals() -> None:

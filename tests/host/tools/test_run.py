@@ -58,6 +58,30 @@ def test_the_plan_stretches_the_silence_that_is_allowed(idlebench, emulator, mon
     assert status == 1 and "printed nothing for 1.2 s" in err
 
 
+def test_without_records_the_plan_in_words_stretches_it(idlebench, emulator, monkeypatch):
+    emulator(b"Will run: wake (length=quick seed=1), in about\r\n2 min. CPUs\r\n" + b"x\r\n" * 999)
+    monkeypatch.setattr(run, "SILENCE_S", 1)
+    monkeypatch.setattr(run, "SLOWDOWN", 0.001)
+    assert "printed nothing for 1.12 s" in idlebench(*RUN).err
+
+
+@pytest.mark.parametrize("words, present, absent", [
+    ("--cpus 6", "-smp 6,sockets=1,cores=3,threads=2", "-smp 4"),
+    ("--cpus 255", "-smp 255,sockets=255,cores=1,threads=1", "x2apic"),
+    ("--cpus 256 --machine exact", "+x2apic -smp 256,sockets=2,cores=64,threads=2", "-smp 4"),
+    ("a=b -- -smp 3 -cpu max", "-append a=b -accel tcg -m 256 -smp 3 -cpu max", "Nehalem"),
+    ("-- -enable-kvm", "-enable-kvm", "tcg"),
+    ("-- --machine q35,accel=kvm", "--machine q35,accel=kvm", "tcg"),
+    ("-- a=b", "-append a=b -accel tcg", "/dev/fd"),
+])
+def test_a_users_qemu_gets_their_arguments_in_place_of_ours(
+        idlebench, words, present, absent):
+    Path("mine").write_text('#!/bin/sh\necho "$@"\nexit 1')
+    Path("mine").chmod(0o755)
+    status, _, err = idlebench(*RUN, "--qemu", "./mine", *words.split())
+    assert status == 1 and present in err and absent not in err
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_emulator_never_outlives_the_command(emulator, tmp_path, number):
     emulator(b"")
@@ -92,10 +116,18 @@ def test_a_missing_emulator_or_library_names_its_package(idlebench, monkeypatch)
 
 @pytest.mark.parametrize("words", [
     "", "frobnicate", "run --machine vax", "run --timeout 0", "run --pass-idle",
-    "run --machine bochs --gdb", "run --kernel absent.elf", "compare one.log"])
+    "run --machine bochs --gdb", "run --kernel absent.elf", "compare one.log", "run --cpus 0",
+    "run --cpus 2 --machine bp6", "run --cpus 2 -- -smp 2", "run --machine bochs -- -m 9",
+    "run --qemu ./absent", "run --machine kvm --cpus 2048"])
 def test_wrong_usage_gives_status_2(idlebench, words):
+    words = words.replace("run", f"run --kernel {BUILD}/idlebench.elf")
     status, out, err = idlebench(*words.split())
     assert (status, out) == (2, "") and err
+
+
+def test_what_is_not_a_kernel_is_refused_before_a_log_is_made(idlebench):
+    status, _, err = idlebench(*RUN, "--kernel", __file__)
+    assert status == 2 and "not a Multiboot kernel" in err and not Path("x.log").exists()
 
 
 @pytest.mark.parametrize("name", ["run", "show", "export"])

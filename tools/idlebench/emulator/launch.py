@@ -1,11 +1,13 @@
 """Starts a machine, follows its serial port and always ends it."""
 
 import math
+import os
+import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +20,7 @@ from idlebench.log.records import find_record
 
 POLL_S = 0.01
 START_S = 60
+FLUSH_S = 5  # for QEMU to finish any traces that a user asked for
 
 
 @dataclass
@@ -91,14 +94,39 @@ class Emulator:
 
 
 @contextmanager
+def opened(folder: str) -> Iterator[int]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def stop(process: subprocess.Popen[bytes], grace_s: float) -> None:
+    """End its whole group, since a user's QEMU may be a script that starts the real one."""
+    try:
+        if grace_s:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(grace_s)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
 def launch(
     machine: Machine, kernel: Path, options: str = "", timeout_s: float = 120
 ) -> Iterator[Emulator]:
     """Run the machine for the length of a `with` block."""
-    with tempfile.TemporaryDirectory(prefix="idlebench-") as name:
+    with tempfile.TemporaryDirectory(prefix="idlebench-") as name, opened(name) as handle:
         folder = Path(name)
+        stays_here = isinstance(machine, Qemu) and bool(machine.user_arguments)
         if isinstance(machine, Qemu):
-            command = qemu.prepare(machine, kernel, options, folder)
+            # Unlike the folder's name, this is the same in each run's boot line.
+            at = f"/dev/fd/{handle}/" if stays_here else ""
+            command = qemu.prepare(machine, kernel, options, folder, at)
         else:
             command = bochs.prepare(machine, kernel, options, folder)
         # The emulator dies with us even when we get no chance to clean up.
@@ -106,14 +134,13 @@ def launch(
         # A file never makes the UART wait for its reader, as a pipe would: runs stay repeatable.
         with open(folder / "serial", "w+b") as serial, open(folder / "output", "wb") as output:
             process = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                start_new_session=True,
+                command, cwd=None if stays_here else folder, stdin=subprocess.DEVNULL,
+                stdout=output, stderr=output, pass_fds=[handle], start_new_session=True,
             )
             try:
                 yield Emulator(machine, process, folder, serial, timeout_s)
             finally:
-                process.kill()
-                process.wait()
+                stop(process, FLUSH_S if stays_here else 0)
 
 
 def boot(machine: Machine, kernel: Path, options: str = "", timeout_s: float = 120) -> bytes:

@@ -26,7 +26,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Qemu:
-    """QEMU runs in a temporary folder, so relative paths in the arguments lead there."""
+    """QEMU runs in a temporary folder, unless there are user's arguments, with their own paths."""
 
     arguments: str = ""  # split as a shell would
     firmware: Firmware = "bios"  # UEFI implies the q35 chipset, and GRUB unless there is an image
@@ -34,6 +34,8 @@ class Qemu:
     serial_port: int | None = 0  # 0 for COM1; None for a machine with no UART
     accelerator: str = "tcg"
     long_mode: bool = True  # False picks the 32-bit QEMU, whose registers gdb expects
+    program: str | None = None  # in place of the installed QEMU
+    user_arguments: tuple[str, ...] = ()  # they come last, and replace ours of the same kind
 
 
 @dataclass(frozen=True)

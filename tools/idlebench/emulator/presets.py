@@ -1,8 +1,11 @@
 """The machines that `idlebench run --machine` offers."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from idlebench.emulator.kvm import MAX_APIC_ID, highest_apic_id
 from idlebench.emulator.machine import Bochs, Machine, Qemu
+from idlebench.errors import InputError
 
 
 class Preset(NamedTuple):
@@ -10,7 +13,22 @@ class Preset(NamedTuple):
     machine: Machine
 
 
-TWO_CORES_OF_TWO_THREADS = "-cpu Nehalem,+monitor -smp 4,sockets=1,cores=2,threads=2 -m 256"
+MAX_CORES = 64  # in a package: CPUID leaf 4 can tell of no more
+
+
+def nehalem(cpus: int) -> str:
+    """In few and equal packages, with two threads to a core if the number is even."""
+    threads = 1 if cpus % 2 else 2
+    shapes = [(cpus // threads // cores, cores, threads) for cores in range(MAX_CORES, 0, -1)
+              if cpus // threads % cores == 0]
+    for_xapic = [shape for shape in shapes if highest_apic_id(*shape) <= MAX_APIC_ID]
+    smp = "-smp {},sockets={},cores={},threads={}".format(cpus, *(for_xapic or shapes)[0])
+    if for_xapic:
+        return f"-cpu Nehalem,+monitor {smp} -m 256"
+    return f"-M q35 -cpu Nehalem,+monitor,+x2apic {smp} -m 1024"
+
+
+TWO_CORES_OF_TWO_THREADS = nehalem(4)
 # Dual Xeon boards of 2003 number their second package 3, which gives APIC IDs 0, 1, 6 and 7.
 XEON = (
     "-M pc,hpet=off -cpu qemu64,vendor=GenuineIntel,family=15,model=2,stepping=7,level=2,-pni"
@@ -38,3 +56,12 @@ PRESETS = {
         Qemu("-cpu host,migratable=off,host-cache-info=on,topoext=on -m 512", accelerator="kvm"),
     ),
 }
+
+
+def with_cpus(machine: Machine, cpus: int) -> Machine:
+    if isinstance(machine, Bochs):
+        return replace(machine, count=str(cpus))
+    if TWO_CORES_OF_TWO_THREADS not in machine.arguments:
+        raise InputError("--cpus cannot change this machine, which copies a real board")
+    return replace(machine,
+                   arguments=machine.arguments.replace(TWO_CORES_OF_TWO_THREADS, nehalem(cpus)))
