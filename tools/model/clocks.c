@@ -3,8 +3,6 @@
 
 #include "tools/model/model.h"
 
-#define NOISE_LASTS_NS 1e8
-
 /* About normal, with a deviation of 1: the sum of four uniform numbers. */
 static double normal(struct random *random)
 {
@@ -40,40 +38,52 @@ static double ticks_per_ns(void)
     return model.physics.tsc_hz / NS_PER_S * model.self->speed;
 }
 
+static double tsc_lag_ns(void)
+{
+    const struct physics *physics = &model.physics;
+    bool has_jumped = model.self == &model.threads[model.truth.cpu_count - 1] &&
+                      model.now >= physics->tsc_jumps_at_ns;
+    return model.self->tsc_stopped_ns + smis_so_far() * physics->smi_rewinds_ns -
+           (has_jumped ? physics->last_cpu_tsc_jump_ns : 0);
+}
+
 uint64_t tsc_now(void)
 {
-    double step = model.physics.tsc_step_ns, ns = model.now - model.self->tsc_stopped_ns;
+    double step = model.physics.tsc_step_ns, ns = model.now - tsc_lag_ns();
     return (int64_t)((step ? floor(ns / step) * step : ns) * ticks_per_ns());
 }
 
 double tsc_time(uint64_t ticks)
 {
     double step = model.physics.tsc_step_ns, ns = (double)(int64_t)ticks / ticks_per_ns();
-    return (step ? ceil(ns / step) * step : ns) + model.self->tsc_stopped_ns;
+    return (step ? ceil(ns / step) * step : ns) + tsc_lag_ns();
 }
 
 double noise_now(unsigned stream)
 {
     struct random random = {(uint64_t)model.physics.seed << 48 ^ (uint64_t)stream << 32 ^
-                            (uint64_t)(model.now / NOISE_LASTS_NS)};
+                            (uint64_t)(model.now / model.physics.noise_lasts_ns)};
     return 1 + model.physics.noise * normal(&random);
-}
-
-static double smis_before(double time)
-{
-    return model.physics.smi_every_ns ? floor(time / model.physics.smi_every_ns) : 0;
 }
 
 uint32_t smis_so_far(void)
 {
-    return smis_before(model.now);
+    return model.physics.smi_every_ns ? model.now / model.physics.smi_every_ns : 0;
+}
+
+/* How long work takes from now, if the CPU is taken away for `length` at each multiple of `every`.
+ */
+static double interrupted(double ns, double every, double length)
+{
+    if (!every)
+        return ns;
+    double start = MAX(model.now, floor(model.now / every) * every + length);
+    return start - model.now + ns + (floor((start + ns) / every) - floor(start / every)) * length;
 }
 
 double after_smis(double ns)
 {
-    double every = model.physics.smi_every_ns, length = model.physics.smi_ns;
-    if (!every)
-        return model.now + ns;
-    double start = MAX(model.now, smis_before(model.now) * every + length);
-    return start + ns + (smis_before(start + ns) - smis_before(start)) * length;
+    const struct physics *physics = &model.physics;
+    ns = interrupted(ns, physics->smi_every_ns, physics->smi_ns);
+    return model.now + interrupted(ns, physics->pause_every_ns, physics->pause_ns);
 }

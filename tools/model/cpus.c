@@ -11,7 +11,6 @@
 #define POLL_NS 30
 /* A poller that nobody disturbs looks again after this share of the time that it has waited. */
 #define BACK_OFF 0.125
-#define TSC_READ_NS 8
 /* Reading the TSC for seconds would take the model as long, so a long series slows down. */
 #define SERIAL_TSC_READ_NS 450
 #define SERIAL_FROM 200
@@ -177,8 +176,8 @@ uint64_t hw_ticks(void)
 {
     if (running()->may_have_written)
         disturb_pollers();
-    run_again_at(
-        after_smis(++running()->tsc_reads > SERIAL_FROM ? SERIAL_TSC_READ_NS : TSC_READ_NS));
+    double least_ns = ++running()->tsc_reads > SERIAL_FROM ? SERIAL_TSC_READ_NS : 0;
+    run_again_at(after_smis(MAX(model.physics.tsc_read_ns, least_ns)));
     apic_take_nmi();
     return tsc_now();
 }
@@ -187,7 +186,7 @@ void hw_spin_until(uint64_t deadline)
 {
     set_activity(RUNNING, NONE);
     cpus_block_until(tsc_time(deadline));
-    cpus_spend(TSC_READ_NS);
+    cpus_spend(model.physics.tsc_read_ns);
 }
 
 static struct coroutine *create(struct thread *thread, void (*entry)(void))

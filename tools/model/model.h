@@ -90,10 +90,10 @@ double transfer_ns(const struct thread *a, const struct thread *b);
 uint64_t tsc_now(void);
 /* When the running CPU's TSC will have this value, if it keeps counting. */
 double tsc_time(uint64_t ticks);
-/* A factor about 1 that changes every tenth of a second. */
+/* A factor about 1 that changes every `noise_lasts_ns`. */
 double noise_now(unsigned stream);
 uint32_t smis_so_far(void);
-/* When work that starts now and takes `ns` ends, with the SMIs that interrupt it. */
+/* When work that starts now and takes `ns` ends, with the SMIs and pauses in it. */
 double after_smis(double ns);
 
 /* sleep.c */

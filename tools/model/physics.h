@@ -22,16 +22,20 @@
     X(package_exit_ns, 0)  /* more, where the package was in it */                                 \
     X(tail_ns, 0)          /* more, in one wake of `tail_one_in` */                                \
     X(tail_one_in, 50)                                                                             \
+    X(cold_wakes, 0)       /* so many of the first have the tail too */                            \
     X(store_ns, 0)         /* more, in a wake by store */                                          \
     X(timer_lead_ns, 0)    /* less, for the CPU's own timer */                                     \
     X(least_sleep_ns, 0)   /* a shorter sleep only gets to a shallower state */                    \
     X(break_even_ns, 0)    /* against C1 */                                                        \
     X(core_watts, 1)                                                                               \
+    X(efficiency_watts, 0) /* more, in an efficiency core */                                       \
     X(package_watts, NONE) /* in place of `uncore_watts` */                                        \
     X(demoted, 0)          /* firmware turns it into C1 */                                         \
     X(never_sleeps, 0)                                                                             \
     X(hangs, 0)            /* 1: only an NMI ends it. 2: nothing does */                           \
     X(ignores_timer, 0)                                                                            \
+    X(timer_speed, 1)      /* of the APIC timer, meanwhile */                                      \
+    X(irq7_one_in, 0)      /* of its wakes come with a stray IRQ 7 */                              \
     X(sees_stores, 0)      /* even without MONITOR */                                              \
     X(lost_store_one_in, 0)                                                                        \
     X(lost_ipi_one_in, 0)
@@ -40,13 +44,16 @@
     X(seed, 1)                                                                                     \
     X(tsc_hz, 3e9)                                                                                 \
     X(tsc_step_ns, 0)                                                                              \
+    X(tsc_read_ns, 8)                                                                              \
     X(last_cpu_speed, 1)   /* of its core and TSC, as in a board with unlike processors */         \
     X(last_cpu_tsc_offset_ns, 0)                                                                   \
+    X(last_cpu_tsc_jump_ns, 0) X(tsc_jumps_at_ns, 0)                                               \
     X(last_cpu_dead, 0)    /* it never starts, and spins where firmware left it */                 \
     X(last_cpu_late_ns, 0) /* added to its wakes */                                                \
     X(apic_timer_hz, 1e8)                                                                          \
     X(memory_bytes, 1e9) X(lacks_counters, 0) X(energy_in_microjoules, 0)                          \
     X(needs_clflush, 0)    /* before MONITOR, or no store ends MWAIT */                            \
+    X(mwait_never_sleeps, 0) /* as where a hypervisor skips it */                                  \
     X(has_pit, 1)                                                                                  \
     X(has_winbond, 0)                                                                              \
     /* A cache line's journey between CPUs that share no more than a core, an L2, and so on. */    \
@@ -61,6 +68,8 @@
     X(c1e_needs_promotion, 0)                                                                      \
     X(package_blocked, 0)  /* by a device without a driver */                                      \
     X(smi_every_ns, 0) X(smi_ns, 100000)                                                           \
+    X(smi_rewinds_ns, 0)   /* firmware sets the TSC back so far in each */                         \
+    X(pause_every_ns, 0) X(pause_ns, 100000) /* like SMIs, but no counter shows them */            \
     X(locked_msr, 0)       /* faults when written, from write number `locked_from` on */           \
     X(locked_from, 0)                                                                              \
     /* How much longer work takes, as a factor. */                                                 \
@@ -69,15 +78,19 @@
     X(beside_big_work, 1.9) /* and the two overflow the core's cache */                            \
     X(spin_elsewhere, 1)   /* while a CPU of another core spins */                                 \
     X(halt_elsewhere, 1)   /* while one is in C1 */                                                \
+    X(elsewhere_from_bytes, 0) /* work on less data feels neither */                               \
     X(shared_line, 1.16)   /* while one polls a line that the worker writes */                     \
     X(efficiency_work, 1.5)                                                                        \
     X(move_ns_per_kib, 40) /* to fetch a working set into another core's caches */                 \
-    X(noise, 0.001)        /* of work and power, from one tenth of a second to the next */         \
+    X(noise, 0.001)        /* of work, power and heat, from one stretch of time to the next */     \
+    X(noise_lasts_ns, 1e8)                                                                         \
     X(drift, 0)            /* of work, each minute */                                              \
     X(wrong_answers, 0)                                                                            \
     /* Shares of the nominal clock that turbo adds: always, and with every other core below C1. */ \
     X(turbo, 0.05) X(turbo_by_sleep, 0.06)                                                         \
+    X(turbo_lost_to_spin, 0) /* while any CPU spins */                                             \
     X(core_watts, 4) X(pause_watts, 3.2) X(light_watts, 2.4) X(uncore_watts, 6)                    \
+    X(room_warming, 0)     /* degrees each minute */                                               \
     X(room_celsius, 35) X(celsius_per_watt, 0.5) X(settling_ns, 2e10) X(limit_celsius, 100)
 /* clang-format on */
 

@@ -57,16 +57,18 @@ void settle(void)
     const struct physics *physics = &model.physics;
     double ns = model.now - package->settled;
     double sleeping = (double)package->deep_cores / MAX(package->cores - 1, 1);
-    double turbo = turbo_is_on() ? physics->turbo + physics->turbo_by_sleep * sleeping : 0;
+    double lost = model.spinners ? physics->turbo_lost_to_spin : 0;
+    double turbo = turbo_is_on() ? physics->turbo + physics->turbo_by_sleep * sleeping - lost : 0;
     package->nanojoules += (package->watts + uncore_watts(package->state)) * ns;
     package->speed_ns += (1 + turbo) * ns;
     package->settled = model.now;
 
     struct domain *all = model.self->domains[MACHINE];
     double watts = all->watts / model.truth.package_count + physics->uncore_watts;
+    double steady = physics->room_celsius + physics->room_warming * model.now / (60 * NS_PER_S) +
+                    physics->celsius_per_watt * watts * noise_now(MAX_CPUS);
     ns = model.now - all->settled;
-    model.celsius += (physics->room_celsius + physics->celsius_per_watt * watts - model.celsius) *
-                     ns / (physics->settling_ns + ns);
+    model.celsius += (steady - model.celsius) * ns / (physics->settling_ns + ns);
     all->settled = model.now;
 }
 
@@ -81,13 +83,21 @@ static void count_sleeper(struct domain *domain, int state, int change)
             domain->state++;
 }
 
+/* Of the running CPU's core. */
+static double watts_in(int index)
+{
+    const struct state *state = &model.physics.states[index];
+    bool is_efficient = model.self->cpu->identity.core_type >= CORE_EFFICIENCY;
+    return state->core_watts + (is_efficient ? state->efficiency_watts : 0);
+}
+
 static double core_watts(const struct thread *self)
 {
     const struct physics *physics = &model.physics;
     enum activity most = self->activity;
     for (const struct thread *each = self->next_in_core; each != self; each = each->next_in_core)
         most = MAX(most, each->activity);
-    return most == ASLEEP          ? physics->states[self->domains[CORE]->state].core_watts
+    return most == ASLEEP          ? watts_in(self->domains[CORE]->state)
            : most == IN_LIGHT_WAIT ? physics->light_watts
            : most == PAUSING       ? physics->pause_watts
                                    : physics->core_watts;
@@ -184,15 +194,16 @@ static void account(struct domain *domain, int reached, double counter, const do
 /* Returns the exit latency, and does the accounts of the sleep that ends now. */
 static double leave_state(bool by_own_timer)
 {
+    static double wakes[MAX_STATES];
     const struct state *states = model.physics.states;
     struct thread *self = model.self;
     struct domain *core = self->domains[CORE], *package = self->domains[PACKAGE];
     int reached = MAX(reached_by(core), 0), whole = reached_by(package);
     const struct state *state = &states[reached];
-    double ns = core_exit_ns(state, self->cpu->identity.core_type), resting = state->core_watts;
+    double ns = core_exit_ns(state, self->cpu->identity.core_type), resting = watts_in(reached);
     if (core->state != NONE)
         account(core, reached, state->core_counter,
-                (double[]){states[core->state].core_watts, state->core_watts, states->core_watts});
+                (double[]){watts_in(core->state), resting, watts_in(0)});
     if (whole != NONE && !model.physics.package_blocked) {
         account(package, whole, states[whole].package_counter,
                 (double[]){uncore_watts(package->state), uncore_watts(whole), uncore_watts(0)});
@@ -203,7 +214,9 @@ static double leave_state(bool by_own_timer)
         self->tsc_stopped_ns += model.now - core->since;
 
     ns = spread(ns - (by_own_timer ? state->timer_lead_ns : 0));
-    ns += state->tail_ns && one_in(state->tail_one_in) ? state->tail_ns : 0;
+    bool is_cold = wakes[reached]++ < state->cold_wakes;
+    ns += state->tail_ns && (is_cold || one_in(state->tail_one_in)) ? state->tail_ns : 0;
+    self->percpu->counts.irq7 += one_in(state->irq7_one_in);
     package->nanojoules -= (model.physics.core_watts - resting) * ns; /* paid for above */
     return ns;
 }
@@ -217,12 +230,19 @@ static double next_event(const struct state *state, bool with_timer)
     return MIN(interrupt, MIN(self->store_arrives, self->apic.nmi_arrives));
 }
 
+static void stretch_timer(double factor)
+{
+    double *due = &model.self->apic.timer_due;
+    if (factor != 1 && *due > model.now && *due < NEVER)
+        *due = model.now + (*due - model.now) * factor;
+}
+
 void wait_for_event(enum activity activity, int index, bool watches_doorbell)
 {
     const struct physics *physics = &model.physics;
     struct thread *self = model.self;
     const struct state *state = activity == ASLEEP ? &physics->states[index] : NULL;
-    if (state && state->never_sleeps) {
+    if (state && (state->never_sleeps || (watches_doorbell && physics->mwait_never_sleeps))) {
         cpus_spend(NS_PER_US);
         return;
     }
@@ -232,7 +252,8 @@ void wait_for_event(enum activity activity, int index, bool watches_doorbell)
         index--;
     bool with_timer =
         !(is_deep(index) && !self->cpu->identity.has.arat) && !(state && state->ignores_timer);
-    double start = model.now;
+    double start = model.now, timer_speed = state ? state->timer_speed : 1;
+    stretch_timer(1 / timer_speed);
     set_activity(activity, index);
     self->is_waiting = true;
     self->watches_doorbell = watches_doorbell || (state && state->sees_stores);
@@ -242,6 +263,7 @@ void wait_for_event(enum activity activity, int index, bool watches_doorbell)
         with_timer &= self->domains[MACHINE]->state == NONE || !c1e_stops_timers();
     } while (next_event(state, with_timer) > model.now);
     self->is_waiting = self->watches_doorbell = false;
+    stretch_timer(timer_speed);
     if (!with_timer)
         self->apic.timer_due += model.now - start;
 

@@ -4,6 +4,8 @@
 #include "tools/model/model.h"
 
 #define STAMP_NS 12
+/* Calibration waits by repeating a short delay, which would be most of a short run's work. */
+#define AFTER_DELAY_NS 5000
 #define FOR_EVERY_STAMP(function)                                                                  \
     {                                                                                              \
         function, function, function                                                               \
@@ -56,7 +58,9 @@ static uint32_t time_delay(uint32_t rounds)
 {
     uint64_t start = read_stamp();
     cpus_spend(delay_ns(rounds));
-    return read_stamp() - start;
+    uint32_t ticks = read_stamp() - start;
+    cpus_spend(AFTER_DELAY_NS);
+    return ticks;
 }
 
 uint64_t (*const stamp_readers[])(void) = FOR_EVERY_STAMP(read_stamp);

@@ -9,6 +9,8 @@
 #define CYCLES_PER_STEP 4
 #define CYCLES_PER_CUBE 40
 #define LEAST_INVERSION_STEP_NS 2e5
+/* Of a working set. Clearing all of a large one would take longer than the run. */
+#define MOST_TAKEN_BYTES ((size_t)128 << 10)
 
 struct work {
     size_t bytes;
@@ -19,7 +21,7 @@ static double beside(const struct thread *sibling, size_t bytes)
 {
     const struct physics *physics = &model.physics;
     size_t cache = model.self->cpu->identity.l2_bytes;
-    bool overflows = cache && bytes < cache && bytes + sibling->working_set > cache;
+    bool overflows = cache && bytes < cache && bytes + sibling->working_set >= cache;
     const double factors[] = {
         [ASLEEP] = 1,
         [IN_LIGHT_WAIT] = physics->beside_light,
@@ -36,13 +38,15 @@ static double slowdown(size_t bytes)
     const struct physics *physics = &model.physics;
     const struct thread *self = model.self;
     unsigned spinners = model.spinners, halted = self->domains[MACHINE]->asleep_in[0];
-    double factor = 1;
+    const struct thread *busiest = self->next_in_core;
     for (const struct thread *each = self->next_in_core; each != self; each = each->next_in_core) {
-        factor = MAX(factor, beside(each, bytes));
+        busiest = each->activity > busiest->activity ? each : busiest;
         spinners -= each->activity == SPINNING;
         halted -= each->activity == ASLEEP && each->state == 0;
     }
-    factor *= (spinners ? physics->spin_elsewhere : 1) * (halted ? physics->halt_elsewhere : 1);
+    double factor = busiest == self ? 1 : beside(busiest, bytes);
+    if ((double)bytes >= physics->elsewhere_from_bytes)
+        factor *= (spinners ? physics->spin_elsewhere : 1) * (halted ? physics->halt_elsewhere : 1);
     if (model.spinner && model.spinner->percpu->beside_doorbell != writes_seen) {
         writes_seen = model.spinner->percpu->beside_doorbell;
         factor *= physics->shared_line;
@@ -69,7 +73,7 @@ static void charge(double ns, size_t bytes)
 static void *prepare(size_t bytes, uint64_t seed)
 {
     (void)seed;
-    struct work *work = memory_allocate(sizeof *work);
+    struct work *work = memory_allocate(sizeof *work + MIN(bytes, MOST_TAKEN_BYTES));
     if (work)
         work->bytes = bytes;
     return work;
@@ -149,7 +153,7 @@ bool inversion_step(struct inversion *inversion)
     double ns = order * order * order * CYCLES_PER_CUBE * NS_PER_S / model.physics.tsc_hz;
     ns /= model.self->cpu->identity.has.invariant_tsc ? 5 : 1;
     unsigned steps = MIN(ns / LEAST_INVERSION_STEP_NS + 1, order / 8 + 1);
-    charge(ns / steps, 0);
+    charge(ns / steps, 3 * sizeof(double) * order * order);
     return ++inversion->step == steps;
 }
 
