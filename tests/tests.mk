@@ -17,8 +17,7 @@ sanitized = $(patsubst %,build/sanitized/%.o,$(1))
 HOST_TEST_C := $(sort $(shell find tests/host -name '*.c'))
 HOST_PROGRAM_C := $(filter %_test.c %_driver.c,$(HOST_TEST_C))
 HOST_PROGRAMS := $(patsubst %.c,build/%,$(HOST_PROGRAM_C))
-SIMULATION_C := $(addprefix tests/host/simulation/,simulation.c capture.c)
-HOST_SUPPORT_C := $(filter-out $(HOST_PROGRAM_C) $(SIMULATION_C),$(HOST_TEST_C))
+HOST_SUPPORT_C := $(filter-out $(HOST_PROGRAM_C),$(HOST_TEST_C))
 
 # A plant is the kernel with one fault in it: each __wrap_NAME in the file replaces NAME.
 PLANT_C := $(wildcard tests/emulator/plants/*.c)
@@ -61,14 +60,6 @@ build/tests/host/%: build/sanitized/tests/host/%.c.o build/sanitized/support.a \
 		build/sanitized/kernel.a
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZED_CFLAGS) -o $@ -Wl,--start-group $^ -Wl,--end-group -lcmocka $(HOST_LIBRARIES)
-
-# Experiments on a simulated machine. The hardware is left out, and a test may redefine any function.
-SIMULATIONS := $(patsubst %.c,build/%,$(shell grep -l simulation/simulation.h $(HOST_PROGRAM_C)))
-$(SIMULATIONS): build/%: $(call sanitized,%.c $(SIMULATION_C)) build/sanitized/support.a \
-		build/sanitized/kernel.a
-	@mkdir -p $(@D)
-	@$(CC) $(SANITIZED_CFLAGS) -no-pie -Wl,--unresolved-symbols=ignore-all,-z,muldefs -o $@ \
-		-Wl,--start-group $^ -Wl,--end-group -lcmocka $(HOST_LIBRARIES)
 
 # `decode` under the sanitizers. The discovery drivers share its seam.
 DISCOVERY_DRIVERS := $(addprefix build/tests/host/acpi/,discovery_driver mutation_driver)

@@ -6,6 +6,8 @@
 import struct
 from dataclasses import dataclass, replace
 
+from support.firmware_model import ioapic, lapic, madt
+
 KIB = 1024
 EXTENDED = 0x80000000
 EAX, EBX, ECX, EDX = range(4)
@@ -172,3 +174,11 @@ DESKTOP = Machine("Sandy Bridge @ 2.00GHz", 0x206A7, SANDY_BRIDGE, threads=2, su
 # Its APIC timer and its TSC stop in C3.
 CORE_2 = Machine("Core 2 @ 2.00GHz", 0x6FB, frozenset("sse2 sse3 aperf".split()),
                  substates=0x110, cache_kib=(32, 4096), cores_per_l2=2)
+# The kernel has no name for the state behind its hint 0x20.
+WITHOUT_STATE_NAMES = replace(DESKTOP, brand="Jasper Lake @ 2.00GHz", signature=0x906C0, threads=1,
+                              substates=0x1010)
+ONE_CPU = replace(DESKTOP, cores=1, threads=1)
+ONE_CORE = replace(DESKTOP, cores=1)
+GUEST = replace(DESKTOP, features=SANDY_BRIDGE | {"hypervisor"})
+# With has_pit=0 planted, nothing tells the rate of its TSC.
+WITHOUT_TIMERS = replace(DESKTOP, tables=(madt(*map(lapic, range(4)), ioapic()),))

@@ -1,5 +1,6 @@
 """Whole runs of the kernel on the model (tools/model/), with effects planted in its physics."""
 
+import json
 import subprocess
 from functools import cache
 
@@ -34,3 +35,20 @@ def log_of(dumps, options="", plants="", table=NO_TABLE, program="idlebench-mach
 def run(machine, options="", plants="", status="ok"):
     """Runs repeat exactly, so tests that ask for the same one share it. They must not change it."""
     return parse(log_of(dumps_of(machine), options, plants), status)
+
+
+def seeded(machine, options, plants, seeds):
+    """Runs that differ only by chance: the machine's, and that of the kernel's shuffling."""
+    return (run(machine, f"{options} seed={seed}", f"{plants} seed={seed}")
+            for seed in range(1, seeds + 1))
+
+
+def planned_s(machine, options):
+    """The time that a run announces. It is stopped there."""
+    with subprocess.Popen([BUILD / "idlebench-machine", options], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as model:
+        with model.stdin:
+            model.stdin.write(image_of(dumps_of(machine), [], NO_TABLE))
+        line = next(line for line in model.stdout if b'"kind":"plan"' in line)
+        model.kill()
+    return json.loads(line[line.index(b"{"):line.rindex(b" ")])["expected_s"]

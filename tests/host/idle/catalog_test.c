@@ -1,24 +1,25 @@
 /* Which idle methods and errata the kernel finds on CPUs that no emulator models. */
-#include "tests/host/simulation/simulation.h"
-
 #include <stdio.h>
 #include <string.h>
 
+#include "idle/catalog.h"
 #include "idle/port.h"
 #include "kernel/cpu/errata.h"
 #include "kernel/memory.h"
+#include "tests/host/support/cmocka.h"
+#include "tests/host/support/notes.h"
+#include "tests/host/support/topology.h"
+
+static struct machine machine;
+static struct catalog catalog;
 
 /* clang-format off */
 #define FIXED_HARDWARE(hint) {SPACE_FIXED_HARDWARE, 1, 2, 1, (hint)}
 #define PORT(port) {SPACE_PORT, 8, 0, 0, (port)}
 /* clang-format on */
 
-/* Stand-ins for the assembly, with addresses of their own. */
-idle_entry *const idle_enter_hlt[STAMP_KINDS], *const idle_enter_mwait[STAMP_KINDS],
-                                                   *const idle_enter_mwait_clflush[STAMP_KINDS];
-
-static struct cpu_identity *const cpu = &simulation.machine.cpus[0].identity;
-static struct firmware *const firmware = &simulation.machine.firmware;
+static struct cpu_identity *const cpu = &machine.cpus[0].identity;
+static struct firmware *const firmware = &machine.firmware;
 static uint32_t only_msr, pci_ids;
 static uint64_t only_msr_value;
 
@@ -47,8 +48,8 @@ static void start(enum cpu_vendor vendor, uint32_t family, uint32_t model, uint3
     static char pool[1 << 16];
     if (!memory_largest())
         memory_add((uintptr_t)pool, sizeof pool);
-    simulation_reset(1, 2, 1);
-    captured_clear();
+    machine_make_up(&machine, 1, 2, 1);
+    notes[0] = '\0';
     only_msr = pci_ids = 0;
     cpu->vendor = vendor;
     cpu->has.msr = true;
@@ -69,18 +70,18 @@ static void add_cst(struct cst_entry entry)
 static const char *build(void)
 {
     static char names[400];
-    simulation.machine.cpus[1].identity = *cpu;
-    catalog_build(&simulation.catalog, &simulation.machine, false);
+    machine.cpus[1].identity = *cpu;
+    catalog_build(&catalog, &machine, false);
     names[0] = '\0';
-    for (unsigned i = 2; i < simulation.catalog.count; i++)
+    for (unsigned i = 2; i < catalog.count; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 2 ? " " : "",
-                 simulation.catalog.methods[i].name);
+                 catalog.methods[i].name);
     return names;
 }
 
 static const struct idle_method *method(const char *name)
 {
-    const struct idle_method *found = catalog_find(&simulation.catalog, name);
+    const struct idle_method *found = catalog_find(&catalog, name);
     assert_non_null(found);
     return found;
 }
@@ -98,7 +99,7 @@ static void nehalem_merges_cst_and_stops_its_timer(void **state)
     assert_true(method("mwait-c3")->stops_timer && !method("mwait-c3")->stops_tsc);
     assert_false(method("mwait-c1e")->stops_timer);
     assert_ptr_equal(method("mwait-c1")->enter, idle_enter_mwait);
-    assert_non_null(captured_record("note", "0x30"));
+    assert_non_null(strstr(notes, "0x30"));
 
     cpu->model = 0x2E;
     build();
@@ -160,7 +161,7 @@ static void c3_needs_a_way_to_keep_caches_right(void **state)
     assert_int_equal(method("port-c3")->cache_rule, CACHE_STOP_BUS_MASTERS);
     pci_ids = 0x71138086;
     assert_string_equal(build(), "spin-hlt hlt");
-    assert_non_null(captured_record("note", "PIIX4"));
+    assert_non_null(strstr(notes, "PIIX4"));
 }
 
 static void errata_follow_microcode_and_c1e(void **state)
@@ -170,17 +171,17 @@ static void errata_follow_microcode_and_c1e(void **state)
     cpu->has.tsc_deadline = true;
     only_msr = 0x8B;
     only_msr_value = UINT64_C(0xB1) << 32;
-    assert_true(erratum_applies(ERRATUM_TSC_DEADLINE, &simulation.machine));
+    assert_true(erratum_applies(ERRATUM_TSC_DEADLINE, &machine));
     only_msr_value = UINT64_C(0xB2) << 32;
-    assert_false(erratum_applies(ERRATUM_TSC_DEADLINE, &simulation.machine));
+    assert_false(erratum_applies(ERRATUM_TSC_DEADLINE, &machine));
 
     start(VENDOR_AMD, 0x10, 4, 0);
     cpu->has.arat = false;
     only_msr = 0xC0010055;
     only_msr_value = 0;
-    assert_false(erratum_applies(ERRATUM_C1E_STOPS_TIMER, &simulation.machine));
+    assert_false(erratum_applies(ERRATUM_C1E_STOPS_TIMER, &machine));
     only_msr_value = BIT(28);
-    assert_true(erratum_applies(ERRATUM_C1E_STOPS_TIMER, &simulation.machine));
+    assert_true(erratum_applies(ERRATUM_C1E_STOPS_TIMER, &machine));
 }
 
 int main(void)

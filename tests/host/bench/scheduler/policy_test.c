@@ -1,9 +1,11 @@
 /* The placement policies, rule by rule on known machines and by their properties on random ones. */
-#include "tests/host/simulation/simulation.h"
-
 #include <string.h>
 
 #include "bench/scheduler/policy.h"
+#include "tests/host/support/cmocka.h"
+#include "tests/host/support/topology.h"
+
+static struct machine machine;
 
 #define MOST_CPUS 64
 #define DRAWS 400
@@ -16,29 +18,29 @@ static struct random chance = {1};
 static void lay_out(void)
 {
     unsigned cpus[MOST_CPUS];
-    for (unsigned i = 0; i < simulation.machine.cpu_count; i++)
+    for (unsigned i = 0; i < machine.cpu_count; i++)
         cpus[i] = i;
-    layout = layout_build(&simulation.machine, cpus, simulation.machine.cpu_count, seats);
+    layout = layout_build(&machine, cpus, machine.cpu_count, seats);
 }
 
 static void use_i7_870(void)
 {
-    simulation_reset(1, 4, 2);
+    machine_make_up(&machine, 1, 4, 2);
     lay_out();
 }
 
 /* Each core has an L2 of its own, and there is no L3. */
 static void use_atom_d525(void)
 {
-    simulation_reset(1, 2, 2);
+    machine_make_up(&machine, 1, 2, 2);
     for (unsigned i = 0; i < 4; i++)
-        simulation.machine.cpus[i].llc = i / 2;
+        machine.cpus[i].llc = i / 2;
     lay_out();
 }
 
 static void use_two_sockets(unsigned cores, unsigned threads)
 {
-    simulation_reset(2, cores, threads);
+    machine_make_up(&machine, 2, cores, threads);
     lay_out();
 }
 
@@ -104,10 +106,9 @@ static void rule_2_takes_an_idle_core_on_the_same_cache(void **unused)
 static void rule_2_prefers_the_nearer_cache(void **unused)
 {
     (void)unused;
-    simulation_reset(1, 6, 1);
+    machine_make_up(&machine, 1, 6, 1);
     for (unsigned i = 0; i < 6; i++)
-        simulation.machine.cpus[i].identity.position =
-            (struct cpu_position){.apic_id = i, .l2_bits = 1};
+        machine.cpus[i].identity.position = (struct cpu_position){.apic_id = i, .l2_bits = 1};
     lay_out();
     assert_chooses(place_motin, 2, "00 10 00", ".. .x ..");
     assert_chooses(place_motin, 2, "10 11 00", ".x .. xx");
@@ -201,22 +202,21 @@ static void the_random_policy_takes_any_least_loaded_cpu(void **unused)
 /* Uneven cores, some caches shared or unknown, and a shuffled subset of the CPUs. */
 static void use_random_machine(void)
 {
-    struct machine *machine = &simulation.machine;
     unsigned cpus[MOST_CPUS];
-    machine->cpu_count = machine->core_count = 0;
-    machine->package_count = 1;
+    machine.cpu_count = machine.core_count = 0;
+    machine.package_count = 1;
     for (unsigned cores = random_between(&chance, 1, 16), llc = 0; cores; cores--) {
-        unsigned first = machine->cpu_count, kind = random_between(&chance, 0, 7);
-        machine->package_count += kind == 0;
+        unsigned first = machine.cpu_count, kind = random_between(&chance, 0, 7);
+        machine.package_count += kind == 0;
         llc += kind <= 1;
-        simulation_add_core(CORE_UNIFORM, random_between(&chance, 1, 4));
-        for (unsigned i = first; i < machine->cpu_count; i++) {
-            machine->cpus[i].llc = kind == 2 ? NO_GROUP : llc;
+        machine_add_core(&machine, random_between(&chance, 1, 4));
+        for (unsigned i = first; i < machine.cpu_count; i++) {
+            machine.cpus[i].llc = kind == 2 ? NO_GROUP : llc;
             cpus[i] = i;
         }
     }
-    random_shuffle(&chance, cpus, machine->cpu_count);
-    layout = layout_build(machine, cpus, random_between(&chance, 1, machine->cpu_count), seats);
+    random_shuffle(&chance, cpus, machine.cpu_count);
+    layout = layout_build(&machine, cpus, random_between(&chance, 1, machine.cpu_count), seats);
     assert_int_equal(seats[0].cpu, cpus[0]);
     for (unsigned seat = 0, most = random_between(&chance, 1, 3); seat < layout.count; seat++)
         loads[seat].jobs = random_between(&chance, 0, most) * random_between(&chance, 0, most);
@@ -225,7 +225,7 @@ static void use_random_machine(void)
 static const struct cpu *cpu_at(unsigned seat)
 {
     assert_true(seat < layout.count);
-    return &simulation.machine.cpus[seats[seat].cpu];
+    return &machine.cpus[seats[seat].cpu];
 }
 
 static bool share_cache(unsigned a, unsigned b)

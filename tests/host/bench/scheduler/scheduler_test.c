@@ -1,6 +1,4 @@
 /* The queues on two CPUs, of which the second plays in the middle of a job on the first. */
-#include "tests/host/simulation/simulation.h"
-
 #include <string.h>
 
 #include "apic/smp.h"
@@ -9,6 +7,10 @@
 #include "bench/scheduler/scheduler.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
+#include "tests/host/support/cmocka.h"
+#include "tests/host/support/topology.h"
+
+static struct machine machine;
 
 enum { BLOCKER, WAKER, FIRST, SECOND, JOBS };
 
@@ -38,6 +40,27 @@ void timer_sleep_until(uint64_t deadline)
     (void)deadline;
 }
 
+/* The second CPU stops before it would sleep or need a tick. */
+void timer_arm(uint64_t ticks)
+{
+    fail_msg("a timer of %llu ticks", (unsigned long long)ticks);
+}
+
+void timer_start_ticks(uint32_t hz)
+{
+    fail_msg("a tick of %u Hz", hz);
+}
+
+const char *timer_missing(void)
+{
+    return NULL;
+}
+
+bool timer_stops_in_halt(void)
+{
+    return false;
+}
+
 void team_nudge(unsigned cpu)
 {
     (void)cpu;
@@ -48,8 +71,13 @@ bool team_stopping(void)
     return stopping;
 }
 
-/* The second CPU stops when it has nothing left to do. */
-void idle_prepare(void)
+struct percpu *percpu_self(void)
+{
+    return &cpus[1];
+}
+
+/* The second CPU stops when it has nothing left to do, and prepares to sleep. */
+void cpu_take_interrupts(void)
 {
     stopping = true;
 }
@@ -98,17 +126,17 @@ static unsigned stay(const struct layout *layout, const struct load *loads, unsi
 
 static const char *play(placement_policy *policy)
 {
+    static idle_entry *const never_entered[STAMP_KINDS];
+    const struct idle_method spin = {.enter = never_entered, .wakes_on_store = true};
     struct seat seats[2];
     struct block block = {.random = &(struct random){1}};
-    simulation_reset(1, 2, 1);
-    const struct schedule schedule = {
-        .layout = layout_build(&simulation.machine, (unsigned[]){0, 1}, 2, seats),
-        .policy = policy,
-        .idle = catalog_find(&simulation.catalog, "spin"),
-        .kick = WAKE_STORE,
-        .begin = begin};
-    static idle_entry *const never_entered[STAMP_KINDS];
-    simulation.catalog.methods[0].enter = never_entered;
+    machine_make_up(&machine, 1, 2, 1);
+    const struct schedule schedule = {.layout =
+                                          layout_build(&machine, (unsigned[]){0, 1}, 2, seats),
+                                      .policy = policy,
+                                      .idle = &spin,
+                                      .kick = WAKE_STORE,
+                                      .begin = begin};
     memset(history, 0, sizeof history);
     stopping = false;
     assert_true(scheduler_prepare(2));

@@ -1,11 +1,16 @@
 /* The TSC's calibration, on a model of a machine whose clocks misbehave. */
-#include "tests/host/simulation/simulation.h"
-
 #include <math.h>
 
+#include "kernel/random.h"
 #include "kernel/time/calibrate.h"
 #include "kernel/time/clock.h"
 #include "kernel/time/offset.h"
+#include "kernel/time/stamp.h"
+#include "tests/host/support/cmocka.h"
+#include "tests/host/support/notes.h"
+#include "tests/host/support/topology.h"
+
+static struct machine machine;
 
 #define PM_TIMER_PORT 0x4008
 #define HPET_ADDRESS 0xFED00000
@@ -96,13 +101,13 @@ struct cpuid_leaf hw_cpuid(uint32_t leaf, uint32_t subleaf)
 
 static double calibrated(struct model machine_model)
 {
-    simulation_reset(1, 1, 1);
-    captured_clear();
-    simulation.machine.firmware.hpet_address = HPET_ADDRESS;
-    simulation.machine.firmware.fixed.pm_timer =
+    machine_make_up(&machine, 1, 1, 1);
+    notes[0] = '\0';
+    machine.firmware.hpet_address = HPET_ADDRESS;
+    machine.firmware.fixed.pm_timer =
         (struct firmware_register){.space = SPACE_PORT, .address = PM_TIMER_PORT};
     model = machine_model;
-    calibrate_tsc(&simulation.machine);
+    calibrate_tsc(&machine);
     return clock_rate_hz();
 }
 
@@ -131,7 +136,7 @@ static void two_references_outvote_a_more_precise_one(void **state)
     struct model fast_hpet = {
         .tsc_hz = 3e9, .hpet_speed = 1.05, .pm_timer_speed = 1, .pit_speed = 1};
     assert_true(fabs(calibrated(fast_hpet) / 3e9 - 1) < 1e-4);
-    assert_non_null(captured_record("note", "2857.1"));
+    assert_non_null(strstr(notes, "2857.1"));
 }
 
 static void cpuid_is_the_last_resort(void **state)
