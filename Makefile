@@ -39,6 +39,7 @@ KERNEL_LIBRARIES := -lz -lgcc
 all: build/idlebench.elf
 
 include boot/iso.mk
+include boot/efi/efi.mk
 include tools/tools.mk
 include tools/model/model.mk
 include tools/benchmark/benchmark.mk

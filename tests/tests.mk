@@ -82,11 +82,14 @@ build/plants/%.elf: build/kernel/tests/emulator/plants/%.c.o $(KERNEL_OBJECTS) l
 	@$(CC) $(KERNEL_LDFLAGS) $$(nm $< | sed -n 's/.* T __wrap_/-Wl,--wrap=/p') -o $@ \
 		$(KERNEL_OBJECTS) $< $(KERNEL_LIBRARIES)
 
+include tests/uefi/uefi.mk
+
 FUZZ_C := $(wildcard tests/fuzz/*.c)
 HOST_ONLY_C := $(HOST_TEST_C) $(FUZZ_C) $(sort $(shell find tools -name '*.c'))
-ALL_C := $(KERNEL_C) $(PLANT_C) $(HOST_ONLY_C)
+ALL_C := $(KERNEL_C) $(PLANT_C) $(HOST_ONLY_C) $(EFI_C) $(EFI_TEST_C)
 ALL_HEADERS := $(sort $(shell find $(KERNEL_FOLDERS) tools tests -name '*.h'))
-flags_for = $(if $(filter $(1),$(HOST_ONLY_C)),$(HOST_CFLAGS),$(KERNEL_CFLAGS))
+flags_for = $(if $(filter $(1),$(HOST_ONLY_C)),$(HOST_CFLAGS), \
+	$(if $(filter $(1),$(EFI_C) $(EFI_TEST_C)),$(EFI_CFLAGS),$(KERNEL_CFLAGS)))
 
 lint: lint-style lint-python $(patsubst %,build/tidy/%.ok,$(ALL_C))
 

@@ -1,15 +1,18 @@
 """The ways onto a real machine: the image on each firmware, its menu, and the network."""
 
 import shutil
+import subprocess
 
 import pytest
 
+from emulator.boots import TIMEOUT_S
 from idlebench.emulator.launch import launch
-from idlebench.emulator.machine import Bochs, Image, Qemu
+from idlebench.emulator.machine import Bochs, Grub, Image, Qemu
 from idlebench.log.reader import parse_log
 from idlebench.log.records import find_record
+from support.firmware_model import generic_address, table_with
 from support.monitor import eventually, launch_with_monitor
-from support.paths import BUILD
+from support.paths import BUILD, ROOT
 
 ISO = BUILD / "idlebench.iso"
 KERNEL = BUILD / "idlebench.elf"
@@ -45,6 +48,31 @@ def test_menu_entries(key, options):
         eventually(lambda: "Topology only" in monitor.text())
         monitor.press(key)
         assert options_of_run(emulator) == options
+
+
+def test_make_iso_gives_its_options_to_the_default_entry(tmp_path):
+    image = tmp_path / "unattended.iso"
+    for options in "seed=1", "run='topology' $x;halt done=reboot":
+        subprocess.run(["make", "iso", f"ISO={image}", f"OPTIONS={options}"], cwd=ROOT, check=True,
+                       env={"PATH": "/usr/bin:/bin"}, timeout=TIMEOUT_S)
+    with launch(Qemu(loader=Image(image)), KERNEL) as emulator:
+        (boot,) = parse_log(b"".join(emulator.lines()))
+    assert boot.first("begin")["options"] == "run=topology $x;halt done=reboot"
+
+
+def test_the_menu_leaves_the_rate_that_firmware_asks_to_keep():
+    at_57600_baud = ("outb 0x3fb 0x83", "outb 0x3f8 2", "outb 0x3fb 3", "acpi /spcr.bin")
+    then_the_image = ("search --file --set=root /boot/idlebench.elf",
+                      "set prefix=($root)/boot/grub", "configfile $prefix/grub.cfg")
+    spcr_without_a_rate = table_with(b"SPCR", 80, {40: generic_address(1, 0x3F8, bits=8)})
+    firmware = Grub(at_57600_baud + then_the_image, {"spcr.bin": spcr_without_a_rate})
+    image = f"-drive file={ISO},format=raw,snapshot=on"
+    with launch_with_monitor(Qemu(image, loader=firmware), KERNEL) as (emulator, monitor):
+        wait_for_menu(emulator)
+        monitor.press("t")
+        assert b"console at 0x3f8" in b"".join(emulator.until_end())
+        monitor.ask("human-monitor-command", **{"command-line": "o /b 0x3fb 0x83"})
+        assert "= 0x02" in monitor.ask("human-monitor-command", **{"command-line": "i /b 0x3f8"})
 
 
 def test_the_menu_switches_to_graphics():

@@ -15,13 +15,14 @@ MODULE_FILES = $(shell cd tools && find idlebench -name '*.py' -o -name '*.html'
 
 .PHONY: install uninstall deb
 
-install: all
+install: all build/idlebench.efi
 	@rm -rf $(TO_HOME)/modules
 	@for file in $(MODULE_FILES); do \
 		install -D -m 644 tools/$$file $(TO_HOME)/modules/$$file || exit; done
 	@install -m 755 build/idlebench $(TO_HOME)
 	@install -m 755 -s build/idlebench-decode build/idlebench-machine $(TO_HOME)
 	@install -m 644 -s build/idlebench.elf $(TO_HOME)
+	@install -m 644 build/idlebench.efi $(TO_HOME)
 	@umask 022 && mkdir -p $(TO_PREFIX)/bin
 	@ln -sf ../lib/idlebench/idlebench $(TO_PREFIX)/bin/idlebench
 	@install -D -m 644 -t $(TO_PREFIX)/share/man/man1 docs/idlebench.1
@@ -30,6 +31,7 @@ install: all
 	@{ cat LICENSE; printf '\nThe kernel holds the Spleen font, under these terms:\n\n'; \
 		sed -n '/^Files: \*/,/^$$/p' /usr/share/doc/fonts-spleen/copyright; } | \
 		install -m 644 /dev/stdin $(TO_PREFIX)/share/doc/idlebench/copyright
+	@install -m 644 /usr/share/doc/gnu-efi/copyright $(TO_PREFIX)/share/doc/idlebench/copyright.gnu-efi
 ifeq ($(GRUB_ENTRY),yes)
 	@install -D -m 644 -s build/idlebench.elf $(TO_GRUB_KERNEL)
 	@install -D -m 755 tools/package/grub-entry.sh $(TO_GRUB_SCRIPT)
@@ -45,7 +47,7 @@ ifeq ($(GRUB_ENTRY),yes)
 endif
 
 deb:
-	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(DEB_PACKAGES)
+	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(EFI_PACKAGES) $(DEB_PACKAGES)
 	@rm -rf build/deb
 	@$(MAKE) $(SUBMAKE_FLAGS) install DESTDIR=build/deb/debian/idlebench PREFIX=/usr GRUB_ENTRY=yes
 	@tools/package/make-deb.sh build/deb $(VERSION) $(COMMAND_PACKAGES)

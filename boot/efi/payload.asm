@@ -1,0 +1,12 @@
+; What the application carries: the kernel, and the label that shim demands of whatever it starts.
+
+section .rodata
+global kernel_file:data hidden
+align 16, db 0
+kernel_file:
+    incbin KERNEL_FILE
+
+; Raising idlebench's generation, the 1, lets shim revoke every earlier release.
+section .sbat progbits alloc noexec nowrite align=4096
+    db 'sbat,1,SBAT Version,sbat,1,https://github.com/rhboot/shim/blob/main/SBAT.md', 10
+    db 'idlebench,1,The idlebench authors,idlebench,', VERSION, ',none', 10

@@ -1,0 +1,96 @@
+"""The same kernel, however it is started."""
+
+import re
+
+import pytest
+
+from emulator.boots import BRIEF_WAKE, KERNEL, add, counted, parse, run
+from support.monitor import eventually, launch_with_monitor
+from uefi.firmware import (APPLICATION, DEFAULT_FILE, Volume, boot_and_save, call, machine,
+                           serial_until_exit, stick, with_quirks)
+from uefi.packages import unpacked
+
+SAVE = "run=topology save=on done=exit"
+slow = pytest.mark.slow_boot
+
+
+def grub(folder, script):
+    (folder / "grub.cfg").write_text(f"search --file --set=root /{DEFAULT_FILE}\n{script}\nboot\n")
+    return call("grub-mkstandalone", "-O", "x86_64-efi", "--fonts=", "--locales=", "--themes=",
+                "--modules=part_gpt fat", "--install-modules=normal search multiboot multiboot2"
+                " chain efi_gop", "-o", "/dev/stdout", f"boot/grub/grub.cfg={folder}/grub.cfg")
+
+
+def test_by_default_it_ends_firmware_draws_on_the_screen_and_writes_nothing(tmp_path):
+    volume = Volume.holding(tmp_path, with_quirks("", load_options=b"run=topology\0seed=7\0"))
+    before = volume.path.read_bytes()
+    with launch_with_monitor(machine(volume), KERNEL) as (emulator, monitor):
+        boot = parse(b"".join(emulator.until_end()))
+        eventually(lambda: "The run is complete." in monitor.framebuffer_text())
+        memory = monitor.memory(0, 128 << 20)
+    assert boot.one("begin")["options"] == "run=topology seed=7"
+    assert boot.one("setting", name="boot")["value"] == "uefi" and boot.one("machine")["cpus"] == 2
+    assert volume.path.read_bytes() == before
+    # Ending boot services wipes the system table's pointer to them.
+    assert re.search(rb"IBI SYST.{4}\x78\0\0\0.{72}(?!\0{8}).{8}\0{8}", memory, re.DOTALL)
+
+
+@pytest.mark.parametrize("command, cpus", [("multiboot2", 3),
+                                           pytest.param("multiboot", 1, marks=slow)])
+def test_reserved_memory_is_avoided_or_else_named(tmp_path, command, cpus):
+    loader = grub(tmp_path, f"{command} /idlebench.elf {BRIEF_WAKE} idle=hlt done=exit")
+    volume = Volume.holding(tmp_path, with_quirks("reserved", loader) | {"idlebench.elf": KERNEL})
+    boot = parse(serial_until_exit(machine(volume, more="-smp 3 -m 128"))[0])
+    assert boot.one("machine")["cpus"] == cpus and boot.results("latency")
+    assert ("firmware had reserved" in boot.notes("boot")) == (command == "multiboot")
+
+
+@slow
+@pytest.mark.parametrize("loader", ["shell", "grub", "systemd-boot"])
+def test_other_loaders_pass_options_and_the_folder(tmp_path, loader):
+    files = {
+        "shell": lambda: {"startup.nsh": f'fs0:\ncd "my tools"\nib {SAVE}\n'.encode()},
+        "grub": lambda: {DEFAULT_FILE: grub(tmp_path, f'chainloader "/my tools/ib.efi" {SAVE}')},
+        "systemd-boot": lambda: {
+            DEFAULT_FILE: unpacked("systemd-boot-efi") / "usr/lib/systemd/boot/efi"
+            / "systemd-bootx64.efi",
+            "loader/entries/idlebench.conf": f"efi /my tools/ib.efi\noptions {SAVE}\n".encode()},
+    }[loader]()
+    volume = Volume.holding(tmp_path, files | {"my tools/ib.efi": APPLICATION})
+    boot = boot_and_save(volume, machine(volume), folder="my tools/")
+    assert boot.one("begin")["options"] == SAVE
+
+
+@slow
+@pytest.mark.parametrize("options, status", [("run=topology", "ok"), ("save=on", "failed")])
+def test_ipxe_starts_it_but_has_nowhere_to_save(tmp_path, options, status):
+    (tmp_path / "idlebench.efi").write_bytes(APPLICATION.read_bytes())
+    (tmp_path / "boot.ipxe").write_text(f"#!ipxe\nchain idlebench.efi {options} done=exit\n")
+    volume = Volume.holding(tmp_path, {DEFAULT_FILE: unpacked("ipxe") / "boot/ipxe.efi"})
+    network = (f"-netdev user,id=net,restrict=on,ipv6=off,tftp={tmp_path},bootfile=boot.ipxe"
+               " -device e1000,netdev=net,romfile=")
+    boot = parse(serial_until_exit(add(machine(volume), network))[0], status)
+    assert boot.one("begin")["options"].endswith(f"{options} done=exit")
+    assert all("cannot be saved" in error["reason"] for error in boot.all("error"))
+
+
+def figures(boot):
+    """The timer's rate is measured at each boot, to a few parts in a million."""
+    return {(r["metric"], *r["factors"].values(), name): pytest.approx(r[name], rel=1e-4)
+            for r in boot.all("result") for name in ("value", "min", "max") if name in r} | {
+        check["name"]: pytest.approx(check["measured"], rel=1e-4) for check in boot.all("check")}
+
+
+@pytest.mark.parametrize("way", ["uefi-save", pytest.param("uefi", marks=slow),
+                                 pytest.param("moved-multiboot2", marks=slow)])
+def test_exact_figures_are_the_same_however_it_was_booted(tmp_path, way):
+    options = "run=wake idle=pause,hlt samples=10 sleep=1ms-2ms"
+    exact = counted(shift=6, more="-m 128")
+    files = stick(f"{options} done=exit save={way == 'uefi-save'}")
+    if way == "moved-multiboot2":
+        loader = grub(tmp_path, f"multiboot2 /idlebench.elf {options} done=exit")
+        files = with_quirks("reserved", loader) | {"idlebench.elf": KERNEL}
+    serial, _ = serial_until_exit(machine(Volume.holding(tmp_path, files), more=exact.arguments))
+    expected = figures(run(add(exact, "-M q35"), options))
+    assert len(expected) > 20
+    assert {name: value.expected for name, value in figures(parse(serial)).items()} == expected
