@@ -1,15 +1,29 @@
+import json
 import re
+from dataclasses import replace
+from functools import cache
+from random import Random
 
 import numpy
 import pytest
 from scipy import stats
 
+from idlebench.commands import compare
+from idlebench.log.boots import Boot
+from idlebench.log.model import Result, Run
+from idlebench.views import comparison
 from idlebench.views.comparison import difference
-from support.made_up_logs import boot_of, result, rich_boot
+from idlebench.views.sides import Side
+from idlebench.views.tails import tail
+from support import machines, model
+from support.made_up_logs import boot_of, latency, result, rich_boot
+
+TRIALS = 100
+RESULTS = 4  # of a simulated boot
 
 
-def measured(blocks, metric="latency"):
-    return boot_of(result("wake", {"idle": "hlt"}, metric, "ns", blocks))
+def measured(blocks, metric="latency", **more):
+    return boot_of(result("wake", {"idle": "hlt"}, metric, "ns", blocks, **more))
 
 
 @pytest.mark.parametrize("sizes, trim", [((4, 7), 0), ((9, 30), 0), ((10, 23), 0.2)])
@@ -77,3 +91,157 @@ def test_with_several_boots_a_side_the_boots_are_the_samples(idlebench, save):
     status, out, _ = idlebench("compare", *logs, "--fail-above", 1)
     assert status == 0 and "one sample" not in out
     assert idlebench("compare", "a.log:1", "b.log:1", "--fail-above", 1).status == 1
+
+
+def gate(idlebench, save, before, after, threshold=5):
+    return idlebench("compare", save("a.log", *before), save("b.log", *after),
+                     "--fail-above", threshold)
+
+
+@pytest.mark.parametrize("metric, before, after, threshold, status", [
+    ("latency", [11, 12], [20_000, 35_000], 5, 1),
+    ("latency", [11, 12], [25, 35_000], 5, 1),
+    ("latency", [11, 12], [23, 35_000], 5, 0),
+    ("latency", [11, 12], [25, 45], 500, 0),
+    ("throughput", [900, 1500], [100, 400], 5, 1),
+    ("throughput", [100, 400], [900, 1500], 5, 0),
+])
+def test_with_too_few_boots_only_a_doubling_fails(
+        idlebench, save, metric, before, after, threshold, status):
+    done = gate(idlebench, save, *([measured([value] * 3, metric) for value in side]
+                                   for side in (before, after)), threshold)
+    assert done.status == status and "too few boots to show a small change" in done.out
+
+
+def test_a_change_that_boots_alone_could_make_passes_and_says_so(idlebench, save):
+    status, _, err = gate(idlebench, save, [measured([100] * 3)], [measured([106] * 3)])
+    assert status == 0 and "1 figure over 5% worse: there are too few boots" in err
+
+
+@pytest.mark.parametrize("before, after, status", [
+    (dict(p99=200), dict(p99=200_000), 1),
+    (dict(p99=200, p99_low=190, p99_high=210), dict(p99=260, p99_low=250, p99_high=270), 1),
+    (dict(p99=200, p99_low=150, p99_high=300), dict(p99=260, p99_low=150, p99_high=300), 0),
+    (dict(p99=200, p99_low=150, p99_high=None), dict(p99=900, p99_low=150, p99_high=None), 0),
+    (dict(p99=200, p99_low=150, p99_high=None), dict(p99=9000, p99_low=150, p99_high=None), 1),
+    (dict(p99=260, p99_low=250, p99_high=270), dict(p99=200, p99_low=190, p99_high=210), 0),
+    (dict(lost=0), dict(lost=1), 1),
+    (dict(lost=2), dict(lost=1), 0),
+])
+def test_a_worse_tail_or_a_new_loss_fails(idlebench, save, before, after, status):
+    logs = ([measured([99, 100, 101], **more)] for more in (before, after))
+    assert gate(idlebench, save, *logs).status == status
+
+
+@pytest.mark.parametrize("count", [100, 400, 5000])
+def test_bounds_from_a_histogram_hold_the_true_percentile(count):
+    random, truth = numpy.random.default_rng(1), stats.expon.ppf(0.99)
+    held = 0
+    for _ in range(200):
+        samples = numpy.sort(random.exponential(size=count))
+        counts, edges = numpy.histogram(samples, 200)
+        _, low, high = tail(Result(None, {"p99": float(samples[-(count // 100) - 1]), "histogram": {
+            "edges": edges.tolist(), "counts": counts.tolist()}}))
+        assert (high is None) == (count == 100) and low > truth / 3
+        held += low <= truth <= (high or numpy.inf)
+    assert held >= 185
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_failed_self_check_fails(idlebench, save, side):
+    logs = [[measured([99, 100, 101])], [measured([99, 100, 101])]]
+    logs[side][0].insert(2, {"kind": "check", "name": "delay-100", "ok": False})
+    status, _, err = gate(idlebench, save, *logs)
+    assert status == 1 and "'delay-100' failed" in err
+    assert idlebench("compare", "a.log", "b.log").status == 0
+
+
+def test_a_round_trip_is_not_set_against_one_way(idlebench, save):
+    steady = result("wake", {"idle": "spin"}, "latency", "ns", [9, 10, 11])
+    before, after = measured([100] * 3, p99=200), measured([250] * 3, p99=900, flags=["round-trip"])
+    status, out, _ = gate(idlebench, save, *([boot_of(steady, it[2])] for it in (before, after)))
+    assert status == 0 and "worse" not in out
+    assert "not compared: wake latency with idle=hlt: one side is a round trip" in out
+
+
+def test_a_boot_that_is_in_a_file_twice_counts_once(idlebench, save):
+    first, second = rich_boot(1), rich_boot(2)
+    once = idlebench("compare", save("a.log", first), save("b.log", second)).out
+    logs = save("a.log", first, first), save("b.log", second[:-3], second)
+    twice = idlebench("compare", *logs).out
+    assert twice.count("Left out: 1 boot") == 2 and re.sub(".*Left out.*\n", "", twice) == once
+
+
+def test_json_has_every_comparison_and_why_it_failed(idlebench, save):
+    logs = save("a.log", rich_boot()), save("b.log", rich_boot(2, 1.3))
+    status, out, _ = idlebench("compare", *logs, "--fail-above", 5, "--format", "json")
+    found = json.loads(out)
+    assert (status, found["passed"]) == (1, False)
+    assert found["configuration"] == [{"setting": "turbo", "A": "true", "B": "false"}]
+    assert [each["field"] for each in found["comparisons"]] == ["value"] * 14 + ["p99"] * 6
+    first = found["comparisons"][0]
+    assert first["factors"] == {"idle": "spin", "wake": "ipi"} and first["regression"]
+    assert first["percent"]["low"] < 30 < first["percent"]["high"]
+    assert len(found["logs"][1]["failures"]) == sum(c["regression"] for c in found["comparisons"])
+
+
+WAKES = "run=wake idle=hlt,mwait wake=ipi samples=2000"
+
+
+@pytest.mark.parametrize("options, plants, said", [
+    (WAKES, "seed=2", ""),
+    (WAKES + " skip=mwait-c6", "", ""),
+    (WAKES + " safe=on", "", ""),
+    (WAKES + " cpus=0,1", "", ""),
+    (WAKES.replace("hlt,mwait", "hlt"), "", ""),
+    (WAKES, "C6.tail_ns=400000", "latency p99 with idle=mwait-c6"),
+    (WAKES, "C6.lost_ipi_one_in=3000", "newly lost wake-ups"),
+    (WAKES + " skip=mwait-c3", "C6.hangs=1", "idle=mwait-c6, wake=ipi, distance=core is gone"),
+    (WAKES, "C6.hangs=1", "idle=mwait-c6, wake=ipi, distance=core is gone"),
+])
+def test_on_the_model_only_what_was_planted_fails(idlebench, tmp_path, options, plants, said):
+    for name, how in ("a.log", (WAKES, "")), ("b.log", (options, plants)):
+        (tmp_path / name).write_bytes(model.log_of(model.dumps_of(machines.DESKTOP), *how))
+    status, _, err = idlebench("compare", "a.log", "b.log", "--fail-above", 5)
+    assert status == bool(said) and said in err
+
+
+def test_on_the_model_a_missing_state_fails(idlebench, tmp_path):
+    fewer = replace(machines.DESKTOP, substates=machines.DESKTOP.substates & 0xFFF)
+    for name, machine in ("a.log", machines.DESKTOP), ("b.log", fewer):
+        (tmp_path / name).write_bytes(model.log_of(model.dumps_of(machine), WAKES))
+    status, _, err = idlebench("compare", "a.log", "b.log", "--fail-above", 5)
+    assert status == 1 and "is gone: the machine does not offer this idle method" in err
+
+
+@cache
+def simulated_boots(is_shared, slowdown=1, count=150):
+    """Each result, or each boot as a whole, is off by 2% as a standard deviation."""
+    random = numpy.random.default_rng(1)
+    offsets = random.normal(1, 0.02, (count, 1 if is_shared else RESULTS)) * numpy.ones(RESULTS)
+    return [Run("", 1, Boot(json.loads(json.dumps([
+        {"seq": index, **latency(random, {"idle": index}, 1000 * slowdown * offset)}
+        for index, offset in enumerate(boot)])))) for boot in offsets]
+
+
+def passes(before, after):
+    side = Side("B", "", after, after, comparison.effects(before, [after])[0])
+    compare.judge(Side("A", "", before, before), side, 5)
+    return not side.failures
+
+
+@pytest.mark.parametrize("is_shared", [True, False], ids=["by boot", "by result"])
+@pytest.mark.parametrize("boots", range(1, 6))
+def test_identical_machines_pass_19_times_in_20(boots, is_shared):
+    random = Random(boots)
+    draws = (random.sample(simulated_boots(is_shared), 2 * boots) for _ in range(TRIALS))
+    passed = sum(passes(runs[:boots], runs[boots:]) for runs in draws)
+    print(f"{passed} of {TRIALS} passed")
+    assert passed >= 0.95 * TRIALS
+
+
+@pytest.mark.parametrize("boots", [1, 3, 5])
+def test_a_machine_that_is_a_fifth_slower_fails(boots):
+    random = Random(boots)
+    sides = simulated_boots(False), simulated_boots(False, 1.2, 20)
+    assert not any(passes(*(random.sample(side, boots) for side in sides)) for _ in range(20))
