@@ -17,7 +17,7 @@ SIBLINGS = f"run=wake,sibling samples=100 block=5ms {METHODS}"
 STATES = ("C1.exit_ns=2000 C3.exit_ns=20000 C3.package_exit_ns=0 C3.timer_lead_ns=0 C3.tail_ns=0 "
           "C6.exit_ns=70000 C6.package_exit_ns=50000 C6.timer_lead_ns=60000 C6.tail_ns=0 "
           "C6.break_even_ns=400000 spread=0.01")
-NO_CHEAPER = " ".join(f"{state}.core_watts=1 {state}.package_watts=6" for state in ("C3", "C6"))
+NO_CHEAPER = "C3.core_watts=1 C3.package_watts=6.05 C6.core_watts=1 C6.package_watts=6.05"
 C1 = "hlt", "mwait-c1"
 UNITS_NS = dict(ns=1, us=1e3, ms=1e6)
 

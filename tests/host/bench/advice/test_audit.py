@@ -47,6 +47,10 @@ def test_a_claim_below_the_median_fails_though_the_timer_hides_it():
     assert polling == slow | dict(idle="pause")
 
 
+def test_the_signals_own_delay_is_not_held_against_a_claim():
+    assert not raised(run(DESKTOP, WAKE, "ipi_ns=5000"))
+
+
 def test_a_claim_below_the_tail_warns():
     log = run(DESKTOP, DEPTH, "C3.tail_ns=50000 C3.tail_one_in=10")
     only(log, "claimed-latency", "warn", "mwait-c3")

@@ -88,7 +88,7 @@ def test_the_hpet_is_not_trusted_in_c10_and_the_pit_is():
 
 def test_kinds_of_core_are_kept_apart():
     log = run(replace(HYBRID_LAPTOP, efficiency_cores=4), f"{LONG_SLEEPS} idle=pause,mwait-c6",
-              "C6.exit_ns=70000 efficiency_exit_share=2")
+              "C6.exit_ns=70000 efficiency_exit_share=2 spread=0.01")
     for kind, exit_ns in ("performance", 70000), ("efficiency", 140000):
         assert log.one("state", core_type=kind)["exit_ns"]["value"] == near(exit_ns)
 

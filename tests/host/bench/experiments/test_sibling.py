@@ -37,6 +37,7 @@ def test_lost_turbo_is_not_taken_for_robbery():
 
 @pytest.mark.parametrize("options, plants, words", [
     ("", "spin_elsewhere=1.1", "another core slows"),
+    ("", "spin_elsewhere=1.021 noise=0.01", "another core"),
     # Siblings at work get next to nothing done, so that only the spinner's neighbour counts.
     ("", "beside_work=300 noise=0.004", "shrink as workers fill"),
     ("", "beside_spin=1.02 noise=0.05", "includes 2%"),

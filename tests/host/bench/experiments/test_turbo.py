@@ -49,6 +49,7 @@ def test_a_gain_with_another_cause_is_inconclusive(plants, words):
 @pytest.mark.parametrize("options, plants, words", [
     ("", "lacks_counters=1", "no counter"),
     ("", "C6.demoted=1", "less than half"),
+    ("", "C1.core_counter=6", "in HLT too"),
     ("pstate=firmware", "", "pstate=firmware")])
 def test_without_evidence_nothing_is_settled(options, plants, words, gain):
     log = run(DESKTOP, f"run=turbo block=20ms {options}", f"{CALM} {gain} {plants}")
