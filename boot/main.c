@@ -3,7 +3,7 @@
 #include "acpi/dump.h"
 #include "acpi/power_states.h"
 #include "apic/interrupts.h"
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "bench/run/session.h"
 #include "boot/arrival.h"
 #include "boot/finish.h"

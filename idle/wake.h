@@ -20,7 +20,7 @@ const char *wake_pair_problem(const struct idle_method *method, enum wake_source
 /* Whether a timer wake from this method has to come from outside the CPU. */
 bool wake_needs_platform_timer(const struct idle_method *method);
 
-/* One timed write. idle/signal.asm knows this layout. */
+/* One timed write. kernel/x86/signal.asm knows this layout. */
 struct signal {
     uint64_t value;
     uint64_t deadline_tsc;                    /* for the reply */

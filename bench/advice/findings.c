@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/log/record.h"
 #include "kernel/memory.h"

@@ -1,7 +1,7 @@
 /* What is kept of each result for the audit and the advice, once its samples are gone. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 /* A latency with one of these flags is not that of the idle method in its name. */
 #define UNFIT_FLAGS (FLAG_CHECK_FAILED | FLAG_NO_SLEEP | FLAG_NOT_REACHED)

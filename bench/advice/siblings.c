@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "bench/advice/topic.h"
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 
 /* In percent. Moving a thread costs its warm caches, so a small gain is not worth it. */
 #define WORTH_MOVING 5

@@ -1,7 +1,7 @@
 /* Lists of usable CPUs for a crew, busy ones first. */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 #define NO_OTHER_CORE "there is no second usable core"
 

@@ -1,6 +1,6 @@
 #include "bench/experiments/matrix/matrix.h"
 
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 
 #define NOT_A_CANDIDATE UINT64_MAX
 #define COUNT_BITS 12

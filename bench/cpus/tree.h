@@ -1,7 +1,7 @@
 /* Some CPUs as a tree of nested groups, numbered so that each group is a range of seats. */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 /* A cluster is the cores that share an L2. A cache that CPUID does not describe is a core's own. */
 enum level { LEVEL_CPU, LEVEL_CORE, LEVEL_CLUSTER, LEVEL_LLC, LEVEL_PACKAGE, LEVEL_ALL, LEVELS };

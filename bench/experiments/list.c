@@ -1,4 +1,4 @@
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 extern const struct experiment wake_experiment, sibling_experiment;
 extern const struct experiment kick_experiment, placement_experiment;

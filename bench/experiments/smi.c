@@ -9,10 +9,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "bench/meters/block.h"
 #include "bench/meters/gaps.h"
 #include "bench/output/figure.h"
-#include "bench/run/block.h"
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/console/console.h"
 #include "kernel/log/log.h"

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/meters/wake.h"
 #include "bench/output/figure.h"
 #include "bench/output/flags.h"

@@ -1,7 +1,7 @@
 /* Measures the throughput of a crew whose busy CPUs all run one workload. */
 #pragma once
 
-#include "bench/run/workers.h"
+#include "bench/meters/workers.h"
 #include "bench/workloads/workload.h"
 
 /* More text than a branch predictor learns, and within any second-level cache. */

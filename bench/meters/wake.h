@@ -1,7 +1,7 @@
 /* Times wake-ups, one block at a time, for any experiment that has the metrics below. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "idle/wake.h"
 
 /* A state pays for itself, and is surely entered, after about this many of its exit latencies. */

@@ -5,7 +5,7 @@
 
 #include "apic/interrupts.h"
 #include "apic/timer.h"
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "kernel/hw.h"
 #include "kernel/time/clock.h"
 #include "kernel/time/offset.h"

@@ -1,6 +1,6 @@
 #include "bench/output/flags.h"
 
-#include "bench/run/cell.h"
+#include "bench/plan/cell.h"
 #include "kernel/console/console.h"
 #include "kernel/log/record.h"
 

@@ -1,7 +1,7 @@
 /* A measured plan as `result` and `skip` records. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 void publish_records(struct plan *plan);
 

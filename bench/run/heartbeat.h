@@ -1,7 +1,7 @@
 /* Keeps the time of a plan with a duration, and shows that it is alive and what it has so far. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 /* Starts as zero, but for `plan`. */
 struct heartbeat {

@@ -1,7 +1,7 @@
 /* Measures any experiment's plan. It knows no experiment by name. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 /* The time that runner_measure() is likely to take. */
 uint64_t runner_expected_ns(const struct plan *plan);

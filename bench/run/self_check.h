@@ -1,7 +1,7 @@
 /* The instrument measures things whose answer is known, before it measures anything else. */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 /* Prints the `check` records. Returns whether all passed. */
 bool self_check(const struct context *context, struct random *random);

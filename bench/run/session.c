@@ -4,9 +4,9 @@
 
 #include "bench/advice/advice.h"
 #include "bench/advice/audit.h"
+#include "bench/meters/block.h"
 #include "bench/output/publish.h"
 #include "bench/output/table.h"
-#include "bench/run/block.h"
 #include "bench/run/runner.h"
 #include "bench/run/self_check.h"
 #include "idle/dispatch/parking.h"

@@ -4,7 +4,7 @@
 
 #include "apic/smp.h"
 #include "apic/timer.h"
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bench/run/cell.h"
+#include "bench/plan/cell.h"
 #include "bench/scheduler/policy.h"
 #include "idle/dispatch/dispatch.h"
 #include "idle/wake.h"

@@ -1,7 +1,7 @@
 /* Turns the blocks of measured cells into estimates. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 void summarise_cells(struct plan *plan);
 

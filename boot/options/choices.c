@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "idle/wake.h"
 #include "kernel/log/log.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "boot/options/parse.h"
 #include "kernel/console/console.h"
 #include "kernel/console/serial.h"

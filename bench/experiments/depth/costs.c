@@ -1,7 +1,7 @@
 /* Derives a state's exit latency and break-even time from the sweeps of `depth`. */
 #include "bench/experiments/depth/depth.h"
 
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 #include "bench/statistics/summarise.h"
 
 /* A timer is early if it saves at least this much, and this share of the exit latency. */

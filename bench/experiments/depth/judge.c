@@ -5,10 +5,10 @@
 
 #include "apic/platform_timer.h"
 #include "bench/advice/findings.h"
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/output/figure.h"
 #include "bench/output/flags.h"
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 #include "kernel/console/console.h"
 #include "kernel/log/record.h"
 #include "kernel/log/summary.h"

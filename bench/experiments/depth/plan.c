@@ -14,7 +14,7 @@
 #include <string.h>
 
 #include "apic/platform_timer.h"
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/time/clock.h"
 

@@ -1,7 +1,7 @@
 /* What the heat experiment's plan, trial and judge share. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "bench/workloads/inversion.h"
 
 /* A block this long is played in spells, with a reading after each, until it has settled. */

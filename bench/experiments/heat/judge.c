@@ -2,7 +2,7 @@
 
 #include "bench/cpus/lists.h"
 #include "bench/output/publish.h"
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 #include "bench/statistics/summarise.h"
 
 #define MARGIN_PERCENT 1

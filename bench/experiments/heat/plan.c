@@ -11,9 +11,9 @@
 #include "bench/experiments/heat/heat.h"
 
 #include "apic/timer.h"
+#include "bench/cpus/choose.h"
 #include "bench/cpus/lists.h"
-#include "bench/cpus/pairs.h"
-#include "bench/run/workers.h"
+#include "bench/meters/workers.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
 

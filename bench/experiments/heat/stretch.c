@@ -3,8 +3,8 @@
 
 #include "apic/smp.h"
 #include "apic/timer.h"
-#include "bench/run/block.h"
-#include "bench/run/workers.h"
+#include "bench/meters/block.h"
+#include "bench/meters/workers.h"
 #include "kernel/time/clock.h"
 
 /* How long a moved worker stays on a core, like a scheduler's time slice. */

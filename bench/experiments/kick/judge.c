@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "bench/output/figure.h"
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/time/clock.h"
 

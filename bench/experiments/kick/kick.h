@@ -1,7 +1,7 @@
 /* Shared by the files of the kick experiment alone. */
 #pragma once
 
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/meters/wake.h"
 
 enum { KICK_THROUGHPUT = WAKE_METRIC_COUNT, KICK_IPI_SHARE, KICK_CYCLES };

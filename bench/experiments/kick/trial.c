@@ -5,7 +5,7 @@
 
 #include "apic/smp.h"
 #include "apic/timer.h"
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "bench/workloads/sequence.h"
 #include "bench/workloads/workload.h"

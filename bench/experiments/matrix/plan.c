@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "kernel/log/log.h"
 #include "kernel/memory.h"
 

@@ -4,7 +4,7 @@
  */
 #include "bench/experiments/placement/placement.h"
 
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "bench/workloads/lookups.h"
 #include "kernel/time/clock.h"

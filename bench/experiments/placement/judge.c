@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/cpus/pairs.h"
-#include "bench/output/verdict.h"
+#include "bench/cpus/choose.h"
+#include "bench/statistics/contrasts.h"
 
 /* In percent of throughput. */
 #define GAIN_MARGIN 2

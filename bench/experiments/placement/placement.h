@@ -1,7 +1,7 @@
 /* Shared by the files of the placement experiment alone. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 #include "bench/scheduler/policy.h"
 
 /* The length that the verdict is about. */

@@ -12,7 +12,7 @@
 #include "bench/experiments/placement/placement.h"
 
 #include "apic/timer.h"
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 #include "bench/scheduler/scheduler.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"

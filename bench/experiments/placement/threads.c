@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-#include "bench/cpus/pairs.h"
-#include "bench/run/block.h"
+#include "bench/cpus/choose.h"
+#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "bench/workloads/compression.h"
 #include "bench/workloads/lookups.h"

@@ -1,7 +1,7 @@
 #include "bench/experiments/sibling/sibling.h"
 
-#include "bench/cpus/pairs.h"
-#include "bench/output/verdict.h"
+#include "bench/cpus/choose.h"
+#include "bench/statistics/contrasts.h"
 #include "kernel/log/summary.h"
 
 #define MARGIN_PERCENT 2

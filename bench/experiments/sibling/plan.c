@@ -11,8 +11,8 @@
  */
 #include "bench/experiments/sibling/sibling.h"
 
+#include "bench/cpus/choose.h"
 #include "bench/cpus/lists.h"
-#include "bench/cpus/pairs.h"
 #include "kernel/time/clock.h"
 
 /* Where CPUID does not say: the first Xeons with Hyper-Threading. */

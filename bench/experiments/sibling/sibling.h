@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/meters/throughput.h"
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 enum { SIBLING_THROUGHPUT, SIBLING_CYCLES };
 

@@ -4,7 +4,7 @@
 
 #include "bench/cpus/lists.h"
 #include "bench/output/figure.h"
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 #include "kernel/log/log.h"
 #include "kernel/settings/settings.h"
 #include "kernel/settings/turbo.h"

@@ -11,8 +11,8 @@
  */
 #include "bench/experiments/turbo/turbo.h"
 
+#include "bench/cpus/choose.h"
 #include "bench/cpus/lists.h"
-#include "bench/cpus/pairs.h"
 #include "kernel/settings/settings.h"
 #include "kernel/time/clock.h"
 

@@ -1,5 +1,5 @@
 /* The delay loop runs at half speed during blocks, as when turbo or C1E moves the clock. */
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "tests/emulator/plants/plant.h"
 
 WRAP(block_play);

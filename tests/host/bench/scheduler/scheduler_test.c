@@ -3,7 +3,7 @@
 
 #include "apic/smp.h"
 #include "apic/timer.h"
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"

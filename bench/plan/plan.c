@@ -1,4 +1,4 @@
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 #include <string.h>
 

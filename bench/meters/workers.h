@@ -1,7 +1,7 @@
 /* A cell whose first CPUs are busy, while the rest wait in its idle method. */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 struct crew {
     unsigned busy; /* how many of the cell's CPUs; at least one, and the first leads */

@@ -1,4 +1,4 @@
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 
 #include <string.h>
 

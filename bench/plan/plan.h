@@ -1,7 +1,7 @@
 /* What an experiment knows when it plans, and the cells that it plans. */
 #pragma once
 
-#include "bench/run/cell.h"
+#include "bench/plan/cell.h"
 #include "idle/catalog.h"
 
 #define NO_CPU UINT32_MAX

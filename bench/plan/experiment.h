@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 #define MAX_EXPERIMENTS 32
 

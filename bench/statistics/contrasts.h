@@ -1,7 +1,7 @@
 /* What an experiment concludes about a published claim. */
 #pragma once
 
-#include "bench/run/experiment.h"
+#include "bench/plan/experiment.h"
 
 #define NO_EFFECT_KNOWN ((struct estimate){UNKNOWN, UNKNOWN, UNKNOWN})
 

@@ -1,7 +1,7 @@
 /* How a trial puts CPUs to work, with the sensors read around each role. */
 #pragma once
 
-#include "bench/run/cell.h"
+#include "bench/plan/cell.h"
 #include "idle/dispatch/dispatch.h"
 
 /* Once, before any block. False if there is no memory for it. */

@@ -1,7 +1,7 @@
-#include "bench/run/workers.h"
+#include "bench/meters/workers.h"
 
 #include "apic/timer.h"
-#include "bench/run/block.h"
+#include "bench/meters/block.h"
 #include "kernel/time/clock.h"
 
 struct hand {

@@ -1,4 +1,4 @@
-#include "bench/run/cell.h"
+#include "bench/plan/cell.h"
 
 #include <inttypes.h>
 #include <stdio.h>

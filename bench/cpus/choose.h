@@ -1,7 +1,7 @@
 /* Picks CPUs that stand for the machine: one pair for each distance and kind of core. */
 #pragma once
 
-#include "bench/run/plan.h"
+#include "bench/plan/plan.h"
 
 #define NO_SIBLINGS "no two usable CPUs share a core"
 

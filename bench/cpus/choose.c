@@ -1,4 +1,4 @@
-#include "bench/cpus/pairs.h"
+#include "bench/cpus/choose.h"
 
 const char *distance_name(enum distance distance)
 {

@@ -1,4 +1,4 @@
-#include "bench/output/verdict.h"
+#include "bench/statistics/contrasts.h"
 
 #include <stdarg.h>
 #include <stdio.h>
