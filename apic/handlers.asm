@@ -15,8 +15,7 @@ extern lapic_end_of_interrupt
     iretd
 %endmacro
 
-%macro RING 2-3 0                       ; stamp, what rang, and NOPs to begin with
-    times %3 nop
+%macro RING 2                           ; stamp, and what rang
     push eax
     push edx
 %ifnidn %1, lfence
@@ -42,8 +41,16 @@ FOR_EACH_STAMP handle_timer, RING, RING_TIMER
 FOR_EACH_STAMP handle_nudge, RING, RING_NUDGE
 
 ; For Bochs alone. Its TSC moves once in five instructions, and would time the handlers above as 0.
-FOR_EACH_STAMP handle_wake_in_bochs, RING, RING_IPI, 5
-FOR_EACH_STAMP handle_timer_in_bochs, RING, RING_TIMER, 5
+extern handlers_behind_bochs
+%macro AFTER_NOPS 2
+global %1
+%1:
+    times 4 nop
+    jmp [handlers_behind_bochs + 4 * %2]
+%endmacro
+
+AFTER_NOPS handle_wake_in_bochs, 0
+AFTER_NOPS handle_timer_in_bochs, 1
 
 global handle_tick
 handle_tick:

@@ -4,7 +4,6 @@
 
 #include "apic/ioapic.h"
 #include "apic/lapic.h"
-#include "apic/smp.h"
 #include "kernel/hw.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
@@ -17,8 +16,8 @@ enum { PIC_MASTER = 0x20, PIC_SLAVE = 0xA0, IMCR_SELECT = 0x22, IMCR_DATA = 0x23
 extern void (*const handle_wake[STAMP_KINDS])(void);
 extern void (*const handle_timer[STAMP_KINDS])(void);
 extern void (*const handle_nudge[STAMP_KINDS])(void);
-extern void (*const handle_wake_in_bochs[STAMP_KINDS])(void);
-extern void (*const handle_timer_in_bochs[STAMP_KINDS])(void);
+void handle_wake_in_bochs(void), handle_timer_in_bochs(void);
+void (*handlers_behind_bochs[2])(void);
 void handle_tick(void);
 
 /* A masked 8259 can still raise IRQ 7 or 15, so its vectors must move off the exceptions. */
@@ -49,8 +48,10 @@ void interrupts_silence(const struct firmware *firmware, bool has_apic)
 void interrupts_install(const struct machine *machine)
 {
     bool bochs = virtual_is_bochs(machine);
-    traps_set_entry(VECTOR_WAKE, (bochs ? handle_wake_in_bochs : handle_wake)[stamp_kind()]);
-    traps_set_entry(VECTOR_TIMER, (bochs ? handle_timer_in_bochs : handle_timer)[stamp_kind()]);
+    handlers_behind_bochs[0] = handle_wake[stamp_kind()];
+    handlers_behind_bochs[1] = handle_timer[stamp_kind()];
+    traps_set_entry(VECTOR_WAKE, bochs ? handle_wake_in_bochs : handle_wake[stamp_kind()]);
+    traps_set_entry(VECTOR_TIMER, bochs ? handle_timer_in_bochs : handle_timer[stamp_kind()]);
     traps_set_entry(VECTOR_NUDGE, handle_nudge[stamp_kind()]);
     traps_set_entry(VECTOR_TICK, handle_tick);
 }
@@ -78,16 +79,8 @@ void interrupts_forget_earlier(void)
     counts->stray = counts->irq7 = counts->spurious = 0;
 }
 
-uint32_t interrupts_disturbances(void)
+void interrupts_report(struct interrupt_counts counts)
 {
-    lapic_count_errors();
-    struct interrupt_counts counts = percpu_self()->counts;
-    return counts.stray + counts.irq7 + counts.spurious + counts.nmi + counts.apic_errors;
-}
-
-void interrupts_report(void)
-{
-    struct interrupt_counts counts = smp_interrupt_counts();
     record_begin("interrupts");
     record_integer("stray", counts.stray);
     record_integer("irq7", counts.irq7);

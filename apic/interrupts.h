@@ -16,8 +16,5 @@ void interrupts_take_stray(unsigned vector);
 /* Takes what firmware or the masking left pending on the calling CPU, without counting it. */
 void interrupts_forget_earlier(void);
 
-/* Grows whenever something unplanned happens to the calling CPU, APIC errors included. */
-uint32_t interrupts_disturbances(void);
-
-/* The `interrupts` record for all CPUs, and a warning if it is not all zeros. */
-void interrupts_report(void);
+/* The `interrupts` record, and a warning if it is not all zeros. */
+void interrupts_report(struct interrupt_counts counts);

@@ -42,7 +42,8 @@ uint32_t lapic_read(enum lapic_register offset)
 struct prepared_write lapic_prepare_write(enum lapic_register offset, uint32_t value)
 {
     bool is_msr = mode == APIC_X2APIC;
-    return (struct prepared_write){is_msr, is_msr ? X2APIC_MSR(offset) : address + offset, value};
+    return (struct prepared_write){is_msr, is_msr ? X2APIC_MSR(offset) : address + offset, value,
+                                   NULL};
 }
 
 static void perform(struct prepared_write write)

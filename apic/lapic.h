@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/machine/machine.h"
+#include "kernel/signal.h"
 
 /* Each has a priority class to itself: a P6 APIC holds only two pending interrupts per class. */
 enum vector {
@@ -42,13 +43,6 @@ enum {
     SEND_INIT_DEASSERT = 0x8500,
     SEND_STARTUP = 0x4600,
     SEND_TO_ALL_OTHERS = 0xC0000, /* added to a vector; the APIC ID is then ignored */
-};
-
-/* One write, worked out beforehand so that nothing else falls inside a timed window. */
-struct prepared_write {
-    bool is_msr;
-    uintptr_t target; /* the MSR, or a physical address */
-    uint64_t value;
 };
 
 /* On the boot CPU, first. Keeps firmware's mode unless x2APIC is wanted and possible. */

@@ -26,11 +26,10 @@ static const struct device {
 
 static const struct firmware *tables;
 static const struct device *device;
+static const struct percpu *volatile connected;
 
 static bool interrupts_boot_cpu(void)
 {
-    platform_timer_connect(percpu_self()->apic_id);
-    timer_interrupt_arrives(100 * NS_PER_US); /* unmasking the pin can pass for an edge */
     platform_timer_arm(clock_ticks_from_ns(NS_PER_MS));
     bool arrived = timer_interrupt_arrives(PATIENCE_NS);
     platform_timer_disconnect();
@@ -42,42 +41,37 @@ void platform_timer_find(const struct firmware *firmware)
     tables = firmware;
     if (!firmware->isa[TIMER_IRQ].present || percpu_self()->apic_id > IOAPIC_MAX_DESTINATION)
         return;
-    for (device = devices; device < devices + COUNT_OF(devices); device++)
-        if (is_known(calibrated_ticks_per_count(device->reference)) && interrupts_boot_cpu())
-            return;
-    device = NULL;
-}
-
-const char *platform_timer_name(void)
-{
-    return device ? device->name : NULL;
-}
-
-double platform_timer_step_ticks(void)
-{
-    return device ? calibrated_ticks_per_count(device->reference) : UNKNOWN;
-}
-
-bool platform_timer_reaches(uint32_t apic_id, uint64_t ticks)
-{
-    return device && apic_id <= IOAPIC_MAX_DESTINATION &&
-           (double)ticks / calibrated_ticks_per_count(device->reference) < device->most_counts;
-}
-
-void platform_timer_connect(uint32_t apic_id)
-{
-    hpet_own_irq0(device->reference == REFERENCE_HPET);
-    ioapic_route(tables, TIMER_IRQ, apic_id, VECTOR_TIMER);
+    for (device = devices; device < devices + COUNT_OF(devices); device++) {
+        double step = calibrated_ticks_per_count(device->reference);
+        if (!is_known(step) || !interrupts_boot_cpu())
+            continue;
+        timer_traits.platform_timer = device->name;
+        timer_traits.platform_step = step;
+        timer_traits.platform_longest = step * device->most_counts;
+        timer_traits.platform_stops_in_c10 = device->reference == REFERENCE_HPET;
+        timer_traits.platform_last_apic = IOAPIC_MAX_DESTINATION;
+        return;
+    }
 }
 
 void platform_timer_disconnect(void)
 {
+    if (connected != percpu_self())
+        return;
     ioapic_mask(tables, TIMER_IRQ);
     hpet_own_irq0(false);
+    connected = NULL;
 }
 
 void platform_timer_arm(uint64_t ticks)
 {
+    if (connected != percpu_self()) {
+        connected = percpu_self();
+        hpet_own_irq0(device->reference == REFERENCE_HPET);
+        ioapic_route(tables, TIMER_IRQ, connected->apic_id, VECTOR_TIMER);
+        timer_interrupt_arrives(100 * NS_PER_US); /* unmasking the pin can pass for an edge */
+        percpu_self()->doorbell = RING_NONE;
+    }
     uint32_t counts = (double)ticks / calibrated_ticks_per_count(device->reference);
     device->fire_after(MAX(device->least_counts, counts));
 }

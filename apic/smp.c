@@ -1,7 +1,7 @@
 #include "apic/smp.h"
 
 #include "apic/lapic.h"
-#include "apic/timer.h"
+#include "kernel/backend.h"
 #include "kernel/hw.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
@@ -14,6 +14,12 @@
 #define STARTUP_ATTEMPTS 5
 #define ATTEMPT_NS (200 * NS_PER_MS)
 
+/*
+ * Each CPU's start is one word: CALLED by the boot CPU, then ANSWERED and READY by the CPU itself.
+ * The boot CPU may turn CALLED or ANSWERED into GIVEN_UP. Every step after the first is a
+ * compare-and-swap, so a CPU that comes too late finds out and halts, and one that the boot CPU
+ * counts as online has finished writing its description.
+ */
 enum progress { UNCALLED, CALLED, ANSWERED, READY, GIVEN_UP };
 
 struct stack {
@@ -97,7 +103,7 @@ static void send_to_silent(uint32_t command, uint64_t then_wait_ns)
     for (unsigned i = 1; i < machine->cpu_count; i++)
         if (progress[i] == CALLED)
             lapic_send(machine->cpus[i].apic_id, command);
-    timer_sleep_until(clock_deadline(then_wait_ns));
+    plan.wait(then_wait_ns);
 }
 
 static unsigned count_unready(void)
@@ -117,7 +123,7 @@ static void await_arrivals(void)
             deadline = clock_deadline(ATTEMPT_NS);
         else if (clock_passed(deadline))
             return;
-        timer_sleep_until(clock_deadline(NS_PER_MS));
+        plan.wait(NS_PER_MS);
     }
 }
 
@@ -150,33 +156,17 @@ void smp_start(struct machine *the_machine, const struct smp_plan *the_plan)
     lapic_count_errors();
 }
 
-struct percpu *smp_percpu(unsigned index)
+struct percpu *backend_percpu(unsigned cpu)
 {
-    return percpus[index];
+    return percpus[cpu];
 }
 
 void smp_stop_others(void (*stop)(void))
 {
     for (unsigned i = 0; machine && i < machine->cpu_count; i++) {
         if (percpus[i] && percpus[i] != percpu_self()) {
-            percpus[i]->nmi_escape = stop;
+            percpus[i]->escape = stop;
             lapic_send(percpus[i]->apic_id, SEND_NMI);
         }
     }
-}
-
-struct interrupt_counts smp_interrupt_counts(void)
-{
-    struct interrupt_counts total = {0};
-    for (unsigned i = 0; i < MAX_CPUS; i++) {
-        if (!percpus[i])
-            continue;
-        struct interrupt_counts counts = percpus[i]->counts;
-        total.stray += counts.stray;
-        total.irq7 += counts.irq7;
-        total.spurious += counts.spurious;
-        total.nmi += counts.nmi;
-        total.apic_errors += counts.apic_errors;
-    }
-    return total;
 }

@@ -9,6 +9,7 @@ struct smp_plan {
     /* Each started CPU runs these: the first before it counts as online, the second for good. */
     void (*introduce)(struct cpu *cpu);
     void (*serve)(void);
+    void (*wait)(uint64_t ns); /* how the boot CPU passes the time meanwhile */
 };
 
 /* Lists the caller as machine->cpus[0], online. Its APIC, if any, has been started. */
@@ -17,10 +18,5 @@ void smp_add_boot_cpu(struct machine *machine);
 /* Adds every other CPU that firmware lists, and starts them together. Some may fail. */
 void smp_start(struct machine *machine, const struct smp_plan *plan);
 
-/* An online CPU's own data. */
-struct percpu *smp_percpu(unsigned index);
-
 /* Makes every other CPU drop whatever it is doing and call `stop`, which must not return. */
 void smp_stop_others(void (*stop)(void));
-
-struct interrupt_counts smp_interrupt_counts(void);

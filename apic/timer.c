@@ -6,17 +6,20 @@
 #include "kernel/percpu.h"
 #include "kernel/time/clock.h"
 #include "kernel/time/ratio.h"
+#include "kernel/time/stamp.h"
 
 #define MSR_TSC_DEADLINE 0x6E0
 #define DIVIDE_BY_ONE 0xB
 #define LVT_PERIODIC (1U << 17)
 #define LVT_TSC_DEADLINE (2U << 17)
+#define COST_TRIES 4
 #define WINDOW_NS (20 * NS_PER_MS)
 #define PATIENCE_NS (1 * NS_PER_S)
 
-static const char *missing = "there is no local APIC";
+struct backend_traits timer_traits = {.interrupt = WAKE_IPI, .no_timer = "there is no local APIC"};
+
 static double ticks_per_count;
-static bool stops_in_halt, has_deadline;
+static bool has_deadline;
 
 static void set_mode(uint32_t lvt)
 {
@@ -47,6 +50,25 @@ bool timer_interrupt_arrives(uint64_t ns)
     return self->doorbell == RING_TIMER;
 }
 
+/* The least time that an interrupt of the timer takes, once it is pending. */
+static uint64_t time_interrupt(void)
+{
+    uint64_t least = UINT64_MAX;
+    for (unsigned i = 0; i < COST_TRIES; i++) {
+        percpu_self()->doorbell = RING_NONE;
+        timer_arm(1);
+        clock_delay(100 * NS_PER_US);
+        uint64_t start = stamp();
+        cpu_take_interrupts();
+        uint64_t ticks = stamp() - start;
+        if (percpu_self()->doorbell == RING_TIMER)
+            least = MIN(least, ticks);
+        else
+            timer_interrupt_arrives(PATIENCE_NS);
+    }
+    return least == UINT64_MAX ? 0 : least;
+}
+
 void timer_calibrate(const struct machine *machine)
 {
     set_mode(LVT_MASKED | LVT_PERIODIC | VECTOR_TIMER);
@@ -55,32 +77,25 @@ void timer_calibrate(const struct machine *machine)
     ticks_per_count = ratio_measure(&counter, clock_ticks_from_ns(WINDOW_NS)).value;
     timer_stop();
 
-    missing = "the APIC timer does not count steadily";
+    const char *missing = "the APIC timer does not count steadily";
     if (is_known(ticks_per_count)) {
         timer_arm(clock_ticks_from_ns(100 * NS_PER_US));
         missing = timer_interrupt_arrives(PATIENCE_NS) ? NULL : "the APIC timer never interrupts";
     }
     if (missing)
         log_warning("timer", "%s", missing);
+    else
+        timer_traits.tick_cost = time_interrupt();
+    timer_traits.no_timer = missing;
 
     const struct cpu_identity *identity = &machine->cpus[0].identity;
     has_deadline = identity->has.tsc_deadline && !erratum_applies(ERRATUM_TSC_DEADLINE, machine);
-    stops_in_halt = errata_c1e_is_possible(machine);
+    timer_traits.timer_stops_in_halt = errata_c1e_is_possible(machine);
 }
 
 void timer_recheck(const struct machine *machine)
 {
-    stops_in_halt = erratum_applies(ERRATUM_C1E_STOPS_TIMER, machine);
-}
-
-const char *timer_missing(void)
-{
-    return missing;
-}
-
-bool timer_stops_in_halt(void)
-{
-    return stops_in_halt;
+    timer_traits.timer_stops_in_halt = erratum_applies(ERRATUM_C1E_STOPS_TIMER, machine);
 }
 
 bool timer_has_deadline(void)
@@ -101,7 +116,7 @@ struct prepared_write timer_prepare_deadline(uint64_t deadline)
 {
     lapic_write(LAPIC_LVT_TIMER, LVT_TSC_DEADLINE | VECTOR_TIMER);
     cpu_fence(); /* or the WRMSR can pass the change of mode, and be ignored */
-    return (struct prepared_write){true, MSR_TSC_DEADLINE, deadline};
+    return (struct prepared_write){true, MSR_TSC_DEADLINE, deadline, NULL};
 }
 
 void timer_arm(uint64_t ticks)
@@ -111,21 +126,11 @@ void timer_arm(uint64_t ticks)
 }
 
 /* Stopped first, or the last countdown, however short, could repeat until the new count is in. */
-static void start_periodic(enum vector vector, uint64_t ticks)
+void timer_repeat(enum vector vector, uint64_t ticks)
 {
     timer_stop();
     set_mode(LVT_PERIODIC | vector);
     lapic_write(LAPIC_TIMER_INITIAL, counts_in(ticks));
-}
-
-void timer_start_ticks(uint32_t hz)
-{
-    start_periodic(VECTOR_TICK, clock_ticks_from_ns(NS_PER_S / hz));
-}
-
-void timer_repeat(uint64_t ticks)
-{
-    start_periodic(VECTOR_TIMER, ticks);
 }
 
 void timer_stop(void)
@@ -133,19 +138,4 @@ void timer_stop(void)
     /* Leaving TSC-deadline mode disarms that too. */
     lapic_write(LAPIC_LVT_TIMER, LVT_MASKED | VECTOR_TIMER);
     lapic_write(LAPIC_TIMER_INITIAL, 0);
-}
-
-void timer_sleep_until(uint64_t deadline)
-{
-    for (int64_t left; (left = (int64_t)(deadline - hw_ticks())) > 0;) {
-        if (missing || stops_in_halt) {
-            hw_relax();
-        } else {
-            percpu_self()->doorbell = RING_NONE;
-            timer_arm(left);
-            cpu_take_interrupts();
-            if (percpu_self()->doorbell == RING_NONE)
-                cpu_halt_once();
-        }
-    }
 }

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "apic/lapic.h"
+#include "kernel/backend.h"
+
+/* What this file and platform_timer.c have found out. */
+extern struct backend_traits timer_traits;
 
 /* On the boot CPU, alone: measures the timer against the TSC and sees that it interrupts. */
 void timer_calibrate(const struct machine *machine);
 /* Once every CPU has been asked about C1E. Until then, a timer that might stop is taken to. */
 void timer_recheck(const struct machine *machine);
 
-/* Why there is no timer to use, or NULL. */
-const char *timer_missing(void);
-/* AMD's C1E stops the timer once every core has halted. */
-bool timer_stops_in_halt(void);
 /* Whether TSC-deadline mode exists and is sound. */
 bool timer_has_deadline(void);
 
@@ -22,15 +22,9 @@ struct prepared_write timer_prepare_deadline(uint64_t deadline);
 
 /* Raises VECTOR_TIMER after `ticks`, or sooner if the timer cannot count so far. */
 void timer_arm(uint64_t ticks);
-/* Raises VECTOR_TICK `hz` times a second. */
-void timer_start_ticks(uint32_t hz);
-/* Raises VECTOR_TIMER every `ticks`, or as seldom as the timer can. */
-void timer_repeat(uint64_t ticks);
+/* Raises the vector every `ticks`, or as seldom as the timer can. */
+void timer_repeat(enum vector vector, uint64_t ticks);
 void timer_stop(void);
-
-/* Waits until the TSC reaches `deadline`, halted if the timer can end that. Takes the timer and the
- * doorbell. */
-void timer_sleep_until(uint64_t deadline);
 
 /* Whether VECTOR_TIMER arrives within `ns`. Waits awake, so it is safe with any timer. */
 bool timer_interrupt_arrives(uint64_t ns);

@@ -3,6 +3,7 @@
 #include "apic/interrupts.h"
 #include "apic/smp.h"
 #include "apic/timer.h"
+#include "idle/cpu_methods.h"
 #include "idle/dispatch/dispatch.h"
 #include "idle/dispatch/tsc_survey.h"
 #include "kernel/console/console.h"
@@ -30,6 +31,7 @@ void cpus_start_boot_cpu(struct machine *machine, const struct options *options)
 {
     const struct cpu_features *has = &machine->cpus[0].identity.has;
     is_safe = options->safe;
+    catalog_choose_nap(&idle_hlt, &options->skip);
     /* Unasked, firmware's mode stays: some firmware's SMI handlers hang in the other. */
     machine->apic = lapic_choose_mode(has, options->x2apic || needs_x2apic(&machine->firmware));
     /* Sources first, so that none is left asserted behind the local APIC's masks. */
@@ -68,7 +70,7 @@ void cpus_start_others(struct machine *machine, uint32_t trampoline)
     if (machine->apic != APIC_NONE && machine->firmware.cpu_count) {
         console_printf("Starting the CPUs that firmware lists: %u\n", machine->firmware.cpu_count);
         console_flush();
-        smp_start(machine, &(struct smp_plan){trampoline, introduce, team_serve});
+        smp_start(machine, &(struct smp_plan){trampoline, introduce, dispatch_serve, idle_nap});
     }
     for (unsigned i = 1; i < machine->cpu_count; i++)
         if (machine->cpus[i].online)
@@ -87,11 +89,8 @@ static void look_for_c1e(void *argument)
 
 void cpus_look_for_c1e(struct machine *machine)
 {
-    for (unsigned i = 0; i < machine->cpu_count; i++) {
-        struct role role = {.cpu = i, .play = look_for_c1e, .argument = machine};
-        if (machine->cpus[i].online && machine->cpus[i].identity.vendor == VENDOR_AMD)
-            team_run(&role, 1, 0);
-    }
+    if (machine->cpus[0].identity.vendor == VENDOR_AMD)
+        dispatch_on_each(machine, look_for_c1e, machine);
     timer_recheck(machine);
 }
 
@@ -104,8 +103,7 @@ void cpus_dump(const struct machine *machine)
 {
     struct cpuid_dump dump;
     for (unsigned i = 0; i < machine->cpu_count; i++) {
-        struct role role = {.cpu = i, .play = capture, .argument = &dump};
-        if (machine->cpus[i].online && !team_run(&role, 1, 0))
+        if (machine->cpus[i].online && !dispatch_run(&(struct task){i, capture, &dump, 0}, 1, 0))
             cpuid_dump_print(&dump, i);
     }
 }
@@ -115,28 +113,27 @@ void cpus_report_settings(const struct machine *machine)
     settings_report(machine, settings);
 }
 
-static void restore(void *own)
+static void restore(void *unused)
 {
-    settings_restore(own);
+    (void)unused;
+    if (percpu_self()->undo)
+        percpu_self()->undo();
+    settings_restore(&settings[percpu_self()->index]);
 }
 
 void cpus_restore_settings(const struct machine *machine)
 {
-    for (unsigned i = 0; i < machine->cpu_count; i++) {
-        struct role role = {.cpu = i, .play = restore, .argument = &settings[i]};
-        if (machine->cpus[i].online)
-            team_run(&role, 1, 0);
-    }
+    dispatch_on_each(machine, restore, NULL);
 }
 
 static void restore_and_stop(void)
 {
-    settings_restore(&settings[percpu_self()->index]);
+    restore(NULL);
     cpu_stop();
 }
 
 void cpus_stop_after_exception(void)
 {
     smp_stop_others(restore_and_stop);
-    settings_restore(&settings[percpu_self()->index]);
+    restore(NULL);
 }

@@ -9,9 +9,10 @@
 #include "acpi/shutdown.h"
 #include "apic/lapic.h"
 #include "apic/smp.h"
-#include "apic/timer.h"
 #include "boot/cpus.h"
 #include "boot/uefi.h"
+#include "idle/method.h"
+#include "kernel/backend.h"
 #include "kernel/console/console.h"
 #include "kernel/console/qr/codes.h"
 #include "kernel/console/transcript.h"
@@ -118,7 +119,7 @@ static _Noreturn void do_as_asked(void (*wait)(uint64_t ns))
 
 static void halt_for(uint64_t ns)
 {
-    timer_sleep_until(clock_deadline(ns));
+    idle_nap(ns);
 }
 
 void finish(void)
@@ -144,13 +145,12 @@ static _Noreturn void carry_on_here(void)
 /* Firmware runs on the boot CPU alone. Returns if that does not answer. */
 static void hand_over_to_boot_cpu(void)
 {
-    struct percpu *boot = smp_percpu(0);
-    boot->nmi_escape = carry_on_here;
+    struct percpu *boot = backend_percpu(0);
+    boot->escape = carry_on_here;
     lapic_send(boot->apic_id, SEND_NMI);
-    for (uint64_t deadline = clock_deadline(HANDOVER_NS);
-         boot->nmi_escape && !clock_passed(deadline);)
+    for (uint64_t deadline = clock_deadline(HANDOVER_NS); boot->escape && !clock_passed(deadline);)
         hw_relax();
-    if (!__atomic_exchange_n(&boot->nmi_escape, NULL, __ATOMIC_SEQ_CST))
+    if (!__atomic_exchange_n(&boot->escape, NULL, __ATOMIC_SEQ_CST))
         cpu_stop();
     console_printf("Error: the log was NOT saved: the boot CPU does not answer\n");
 }

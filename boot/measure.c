@@ -3,11 +3,13 @@
 #include "acpi/mode.h"
 #include "apic/interrupts.h"
 #include "apic/platform_timer.h"
-#include "apic/timer.h"
 #include "bench/run/session.h"
 #include "boot/cpus.h"
 #include "boot/options/choices.h"
+#include "idle/cpu_methods.h"
+#include "idle/dispatch/dispatch.h"
 #include "idle/port.h"
+#include "idle/wake.h"
 #include "kernel/console/console.h"
 #include "kernel/cpu/errata.h"
 #include "kernel/log/log.h"
@@ -20,11 +22,10 @@ static struct catalog catalog;
 static void make_states_ready(struct machine *machine, const struct options *options)
 {
     bool has_port_state = false, needs_platform_timer = session_uses_platform_timer(options);
-    for (const struct idle_method *each = catalog.methods; each < catalog.methods + catalog.count;
-         each++) {
+    FOR_EACH_METHOD (each, &catalog) {
         bool is_wanted = !idle_method_in(each, &options->skip);
         has_port_state |= is_wanted && each->ports;
-        needs_platform_timer |= is_wanted && (each->stops_timer || each->stops_tsc);
+        needs_platform_timer |= is_wanted && wake_needs_platform_timer(each);
     }
     if (has_port_state) {
         console_printf("Entering ACPI mode (if this hangs: safe=on)\n");
@@ -35,7 +36,8 @@ static void make_states_ready(struct machine *machine, const struct options *opt
             acpi_mode_claim_cst(&machine->firmware);
         cpus_look_for_c1e(machine);
     }
-    if ((needs_platform_timer || timer_stops_in_halt()) && machine->apic != APIC_NONE)
+    if ((needs_platform_timer || backend_traits()->timer_stops_in_halt) &&
+        machine->apic != APIC_NONE)
         platform_timer_find(&machine->firmware);
 }
 
@@ -49,7 +51,7 @@ static void measure(struct machine *machine, const struct options *options,
     sensors_probe(machine, options->safe);
     if (session_has_work(options)) {
         steps->use(machine, options, &catalog);
-        interrupts_report();
+        interrupts_report(dispatch_interrupt_counts());
     }
 }
 
@@ -63,7 +65,7 @@ void measure_machine(struct machine *machine, struct options *options,
         cpus_dump(machine);
     steps->read_aml();
     machine_describe(machine);
-    catalog_build(&catalog, machine, options->safe);
+    catalog_build(&catalog, machine, options);
     catalog_report(&catalog);
 
     if (choices_are_valid(machine, options, &catalog))

@@ -10,19 +10,26 @@ struct catalog {
     struct idle_method methods[MAX_IDLE_METHODS];
 };
 
-/* With `safe`, only the spins and HLT. Notes each state that firmware lists and we cannot use. */
-void catalog_build(struct catalog *catalog, const struct machine *machine, bool safe);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name that the loop declares */
+#define FOR_EACH_METHOD(each, catalog)                                                             \
+    for (const struct idle_method *each = (catalog)->methods;                                      \
+         each < (catalog)->methods + (catalog)->count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The `idle` records, and a list for people. */
 void catalog_report(const struct catalog *catalog);
 
+/* By a name from the options, or the plain method of a kind. NULL if there is none. */
 const struct idle_method *catalog_find(const struct catalog *catalog, const char *name);
+const struct idle_method *catalog_of_kind(const struct catalog *catalog, enum idle_kind kind);
 
-/* Whether a name from the options means this method. `mwait` means every hint. */
-bool idle_method_is(const struct idle_method *method, const char *name);
+/* Whether one of these names from the options means this method. `mwait` means every hint. */
 bool idle_method_in(const struct idle_method *method, const struct name_list *names);
+/* The same for skip=, which also leaves out what polls first and then sleeps in a named method. */
+bool idle_method_is_skipped(const struct idle_method *method, const struct name_list *skip);
 
-/* For the files that fill the catalog. Both return the row, or NULL if the catalog is full. */
+/* Returns the row, or NULL if the catalog is full. */
 struct idle_method *catalog_add(struct catalog *catalog, struct idle_method method);
-struct idle_method *catalog_add_mwait(struct catalog *catalog, const struct machine *machine,
-                                      uint32_t hint, const char *source);
+
+/* Has CPUs nap in the baseline sleep, or poll if `skip` names that. Before any CPU starts. */
+void catalog_choose_nap(const struct idle_method *baseline, const struct name_list *skip);

@@ -73,7 +73,8 @@ static void add_port_state(struct catalog *catalog, const struct machine *machin
         .enter = idle_enter_port,
         .source = sources[state.origin],
         .claimed_latency_us = state.latency_us,
-        .depth = DEPTH_PORT + state.type,
+        .kind = IDLE_PORT,
+        .order = state.type,
         .stops_timer = !has->arat,
         .stops_tsc = !has->invariant_tsc,
     };
@@ -113,7 +114,7 @@ static void add_cst_entry(struct catalog *catalog, const struct machine *machine
         if (has_mwait && is_listed)
             known = catalog_add_mwait(catalog, machine, address, "cst");
     } else if (cst->type == 1) {
-        known = &catalog->methods[catalog_find(catalog, "hlt") - catalog->methods];
+        known = &catalog->methods[catalog_of_kind(catalog, IDLE_HALT) - catalog->methods];
     } else if (cst->entry.space == SPACE_PORT && address && address <= UINT16_MAX &&
                (cst->type == 2 || cst->type == 3)) {
         add_port_state(catalog, machine,

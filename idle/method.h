@@ -1,4 +1,4 @@
-/* A way to wait, as one row of the catalog. */
+/* A way to wait, as one row of the catalog, and waiting in it. */
 #pragma once
 
 #include "kernel/options.h"
@@ -15,44 +15,75 @@ enum { IDLE_WOKE = 1, IDLE_DEMOTED = 2 };
  */
 typedef unsigned idle_entry(const struct idle_method *method);
 
+/* One for each `enum stamp_kind`, as FOR_EACH_STAMP makes them. */
+typedef idle_entry *const idle_entries[STAMP_KINDS];
+
+/* From the shallowest to the deepest. */
+enum idle_kind {
+    IDLE_SPIN,
+    IDLE_PAUSE,
+    IDLE_LIGHT, /* stops running instructions, but stays in C0 */
+    IDLE_HALT,  /* the back end's baseline sleep: HLT on metal */
+    IDLE_MWAIT_C1,
+    IDLE_MWAIT_C1E,
+    IDLE_PORT,
+    IDLE_MWAIT_DEEP,
+};
+
 /* What a C3 port read needs, because the CPU's caches may stop snooping. */
 enum cache_rule { CACHE_SNOOPS, CACHE_STOP_BUS_MASTERS, CACHE_FLUSH };
 
 struct idle_method {
-    uint32_t hint;            /* first, for idle/loops.asm: the operand of MWAIT or TPAUSE */
-    idle_entry *const *enter; /* one for each `enum stamp_kind` */
+    uint32_t hint; /* first, for idle/loops.asm: the operand of MWAIT or TPAUSE */
+    idle_entry *const *enter;
     char name[MAX_NAME];
     char alias[MAX_NAME]; /* a second name that options accept, or empty */
     const char *state;    /* the hardware state that it asks for, such as C6, where certain */
     const char *source;   /* where we learned of it */
     double claimed_latency_us;
-    unsigned depth; /* orders the catalog, from DEPTH_SPIN up */
-    bool is_mwait, wakes_on_store, stops_timer, stops_tsc;
+    enum idle_kind kind;
+    unsigned order;   /* within its kind; of a port state, its ACPI type */
+    uint64_t poll_ns; /* it polls for this long first, and then is `sleeps_in` */
+    const struct idle_method *sleeps_in;
+    bool wakes_on_store, stops_timer, stops_tsc;
     bool can_park;
     const uint16_t *ports; /* of a port state, by CPU index */
     enum cache_rule cache_rule;
 };
 
-/* An MWAIT hint below C1 adds itself to DEPTH_DEEP_MWAIT, and a port state its ACPI type. */
-enum { DEPTH_SPIN, DEPTH_C0, DEPTH_C1, DEPTH_PORT = 0x20, DEPTH_DEEP_MWAIT = 0x100 };
+extern idle_entries idle_enter_spin, idle_enter_pause, idle_enter_hlt, idle_enter_mwait,
+    idle_enter_mwait_clflush, idle_enter_mwaitx, idle_enter_tpause, idle_enter_umwait,
+    idle_enter_mwait_in_bochs, idle_enter_mwaitx_in_bochs;
 
-/* How long `spin-hlt` spins before it halts. */
-#define SPIN_BEFORE_HALT_NS (10 * NS_PER_US)
+/* Whether it is the plain method of this kind, which does not poll first. */
+static inline bool idle_is(const struct idle_method *method, enum idle_kind kind)
+{
+    return method->kind == kind && !method->poll_ns;
+}
 
-extern idle_entry *const idle_enter_spin[STAMP_KINDS],
-    *const idle_enter_pause[STAMP_KINDS],
-        *const idle_enter_hlt[STAMP_KINDS],
-            *const idle_enter_spin_hlt[STAMP_KINDS],
-                *const idle_enter_mwait[STAMP_KINDS],
-                    *const idle_enter_mwait_clflush[STAMP_KINDS],
-                        *const idle_enter_mwait_invlpg[STAMP_KINDS],
-                            *const idle_enter_mwaitx[STAMP_KINDS],
-                                *const idle_enter_mwaitx_invlpg[STAMP_KINDS],
-                                    *const idle_enter_tpause[STAMP_KINDS],
-                                        *const idle_enter_umwait[STAMP_KINDS];
+static inline bool idle_polls(const struct idle_method *method)
+{
+    return method->kind <= IDLE_PAUSE;
+}
+
+/* Below C1. */
+static inline bool idle_is_deep(const struct idle_method *method)
+{
+    return method->kind >= IDLE_PORT;
+}
+
+static inline bool idle_uses_mwait(const struct idle_method *method)
+{
+    return method->kind >= IDLE_MWAIT_C1 && method->kind != IDLE_PORT;
+}
+
+static inline bool idle_is_deeper(const struct idle_method *method, const struct idle_method *than)
+{
+    return method->kind != than->kind ? method->kind > than->kind : method->order > than->order;
+}
 
 /* What happened during some sleeps. */
-struct idle_tally {
+struct sleep_counts {
     uint32_t sleeps;
     uint32_t early_returns; /* with neither the doorbell nor a tick to explain them */
     bool demoted;
@@ -61,9 +92,21 @@ struct idle_tally {
 /* Takes interrupts left over from before, and silences the caller's doorbell. */
 void idle_prepare(void);
 
-/* Waits until the caller's doorbell rings. */
-void idle_wait(const struct idle_method *method, struct idle_tally *tally);
+/* Waits until the caller's doorbell rings. `counts` may be NULL, here and below. */
+void idle_wait(const struct idle_method *method, struct sleep_counts *counts);
+
+/*
+ * Waits until the TSC reaches `deadline`, or until `*done`, if that is given: its writer follows it
+ * with a nudge. Takes the caller's timer and doorbell, and polls where the timer would not come.
+ */
+void idle_until(const struct idle_method *method, uint64_t deadline, const volatile bool *done,
+                struct sleep_counts *counts);
+
+/* How a CPU waits for a moment between its duties. It is set before any CPU starts. */
+void idle_set_nap(const struct idle_method *method);
+const struct idle_method *idle_nap_method(void);
+void idle_nap(uint64_t ns);
 
 /* Whether the instruction kept returning by itself, in sleeps that took `ns` in all. */
-bool idle_never_slept(const struct idle_method *method, const struct idle_tally *tally,
+bool idle_never_slept(const struct idle_method *method, const struct sleep_counts *counts,
                       uint64_t ns);

@@ -14,8 +14,8 @@
 static const struct machine *machine;
 static const struct fixed_hardware *fixed;
 static bool needs_dummy_read, reload_was_set_by_us;
-static volatile bool arbiter_lock;
-static unsigned cpus_in_c3;
+static struct percpu *volatile arbiter_owner; /* a lock, which a rescued CPU can tell is its own */
+static bool in_c3[MAX_CPUS];
 
 static bool is_port(const struct firmware_register *reg)
 {
@@ -50,48 +50,66 @@ static bool bus_master_was_active(void)
     return true;
 }
 
-/* The arbiter is off only while every CPU is in C3, and a bus master's request then ends it. */
-static void count_cpu_in_c3(bool entering)
+static void leave_c3(void);
+
+/*
+ * The arbiter is off only while every CPU is in C3, and a bus master's request then ends it. Each
+ * step here may be repeated, so a CPU that is rescued at any point leaves C3 by starting again.
+ */
+static void mark_in_c3(bool entering)
 {
-    while (__atomic_test_and_set(&arbiter_lock, __ATOMIC_ACQUIRE))
+    struct percpu *self = percpu_self();
+    self->undo = leave_c3;
+    while (arbiter_owner != self && !__sync_bool_compare_and_swap(&arbiter_owner, NULL, self))
         hw_relax();
     if (entering && !(read_pm1(&fixed->pm1a_control, &fixed->pm1b_control) & PM1_BUS_MASTER_RELOAD))
         set_reload(true);
-    if ((entering ? ++cpus_in_c3 : cpus_in_c3--) == machine->online_count) {
+    in_c3[self->index] = entering;
+    unsigned others = 0;
+    for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++)
+        others += cpu != self->index && in_c3[cpu];
+    if (others + 1 == machine->online_count) {
         uint32_t kept = hw_port_read(fixed->pm2_control.address, 1) & ~PM2_ARBITER_DISABLE;
         hw_port_write(fixed->pm2_control.address, 1, kept | (entering ? PM2_ARBITER_DISABLE : 0));
     }
-    __atomic_clear(&arbiter_lock, __ATOMIC_RELEASE);
+    __atomic_store_n(&arbiter_owner, NULL, __ATOMIC_RELEASE);
+    self->undo = entering ? leave_c3 : NULL;
+}
+
+static void leave_c3(void)
+{
+    mark_in_c3(false);
 }
 
 static unsigned enter_port(const struct idle_method *method)
 {
-    idle_entry *halt = idle_enter_hlt[stamp_kind()];
+    const struct idle_method *nap = idle_nap_method();
+    idle_entry *enter_nap = nap->enter[stamp_kind()];
     const struct percpu *self = percpu_self();
     bool stops_bus_masters = method->cache_rule == CACHE_STOP_BUS_MASTERS;
     if (self->doorbell != RING_NONE)
-        return halt(method); /* which only takes the timestamp */
+        return enter_nap(nap); /* which only takes the timestamp */
     /* The first reading may be old news. */
     if (stops_bus_masters && bus_master_was_active()) {
         if (bus_master_was_active())
-            return halt(method) | IDLE_DEMOTED;
+            return enter_nap(nap) | IDLE_DEMOTED;
     }
 
     if (stops_bus_masters)
-        count_cpu_in_c3(true);
+        mark_in_c3(true);
     else if (method->cache_rule == CACHE_FLUSH)
         cpu_flush_caches();
     hw_port_read(method->ports[self->index], 1);
     if (needs_dummy_read)
         hw_port_read(fixed->pm_timer.address, 4);
     if (stops_bus_masters)
-        count_cpu_in_c3(false);
+        leave_c3();
 
     cpu_take_interrupts();
-    return self->doorbell == RING_NONE ? 0 : halt(method);
+    return self->doorbell == RING_NONE ? 0 : enter_nap(nap);
 }
 
-idle_entry *const idle_enter_port[] = {enter_port, enter_port, enter_port};
+idle_entries idle_enter_port = {enter_port, enter_port, enter_port};
 
 void port_states_start(const struct machine *the_machine)
 {

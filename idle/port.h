@@ -3,7 +3,7 @@
 
 #include "idle/method.h"
 
-extern idle_entry *const idle_enter_port[STAMP_KINDS];
+extern idle_entries idle_enter_port;
 
 /* Keeps the machine, for the registers that entering needs. */
 void port_states_start(const struct machine *machine);

@@ -1,20 +1,20 @@
 #include "idle/wake.h"
 
-#include "apic/platform_timer.h"
-#include "apic/smp.h"
-#include "apic/timer.h"
+#include "kernel/time/clock.h"
 
-_Static_assert(offsetof(struct signal, target) == 40, "signal.asm is out of step");
-
-typedef bool sender(struct signal *signal);
-extern sender *const signal_by_memory[STAMP_KINDS],
-    *const signal_by_msr[STAMP_KINDS], *const signal_by_memory_delayed[STAMP_KINDS],
-                                           *const signal_by_msr_delayed[STAMP_KINDS];
+/* With less room between ticks, a CPU may never get back to its work. */
+#define LEAST_TICK_COSTS_PER_PERIOD 8
+#define FIRST_C10_HINT 0x60
 
 const char *wake_source_name(enum wake_source source)
 {
-    static const char *const names[WAKE_SOURCES] = {"ipi", "store", "timer", "tick"};
+    static const char *const names[WAKE_SOURCES] = {"ipi", "store", "timer", "tick", "platform"};
     return names[source];
+}
+
+enum wake_source wake_usual_for(const struct idle_method *method)
+{
+    return method->wakes_on_store ? WAKE_STORE : backend_traits()->interrupt;
 }
 
 bool wake_needs_platform_timer(const struct idle_method *method)
@@ -22,39 +22,48 @@ bool wake_needs_platform_timer(const struct idle_method *method)
     return method->stops_timer || method->stops_tsc;
 }
 
-const char *wake_pair_problem(const struct idle_method *method, enum wake_source source)
+const char *wake_timer_problem(const struct idle_method *method, uint32_t hz)
 {
+    const struct backend_traits *traits = backend_traits();
+    if (traits->no_timer)
+        return traits->no_timer;
+    if (method->stops_timer)
+        return "the APIC timer stops in this state";
+    if (hz && clock_ticks_from_ns(NS_PER_S / hz) < LEAST_TICK_COSTS_PER_PERIOD * traits->tick_cost)
+        return "ticks at this rate would leave this CPU no time between them";
+    return NULL;
+}
+
+const char *wake_problem(const struct idle_method *method, enum wake_source source)
+{
+    const struct backend_traits *traits = backend_traits();
     switch (source) {
     case WAKE_STORE:
         return method->wakes_on_store ? NULL : "a store does not wake this idle method";
     case WAKE_TIMER:
         if (!wake_needs_platform_timer(method))
-            return timer_missing();
-        return platform_timer_name() ? NULL
-                                     : "the CPU's clocks may stop in this state, and neither an "
-                                       "HPET nor a PIT can interrupt it";
+            return traits->no_timer;
+        return traits->platform_timer ? NULL
+                                      : "the CPU's clocks may stop in this state, and neither an "
+                                        "HPET nor a PIT can interrupt it";
     case WAKE_TICK:
-        if (method->wakes_on_store)
-            return "this idle method sees the work at once, without a tick";
-        return method->stops_timer ? "the APIC timer stops in this state" : timer_missing();
+        return method->wakes_on_store ? "this idle method sees the work at once, without a tick"
+                                      : wake_timer_problem(method, 0);
+    case WAKE_PLATFORM:
+        if (!traits->platform_timer)
+            return "neither an HPET nor a PIT interrupts";
+        /* Linux gives the HPET up for this: hpet_is_pc10_damaged(). */
+        return traits->platform_stops_in_c10 && idle_uses_mwait(method) &&
+                       method->hint >= FIRST_C10_HINT
+                   ? "the HPET stops in package C10"
+                   : NULL;
     default:
         return NULL;
     }
 }
 
-struct prepared_write wake_prepare(enum wake_source source, unsigned cpu_index)
+void wake_start_ticks(uint32_t hz)
 {
-    struct percpu *sleeper = smp_percpu(cpu_index);
-    if (source == WAKE_IPI)
-        return lapic_prepare_send(sleeper->apic_id, VECTOR_WAKE);
-    return (struct prepared_write){false, (uintptr_t)&sleeper->doorbell, RING_STORE};
-}
-
-bool wake_send(struct prepared_write write, struct signal *signal)
-{
-    static sender *const *const senders[2][2] = {{signal_by_memory, signal_by_memory_delayed},
-                                                 {signal_by_msr, signal_by_msr_delayed}};
-    signal->target = write.target;
-    signal->value = write.value;
-    return senders[write.is_msr][signal->delay_rounds != 0][stamp_kind()](signal);
+    if (hz)
+        backend_set_timer(TIMER_TICK, clock_ticks_from_ns(NS_PER_S / hz));
 }

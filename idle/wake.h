@@ -1,38 +1,32 @@
-/* The ways to wake an idle CPU, and which of them suit which idle method. */
+/* Which ways of waking suit which idle method. Each "problem" is a reason for a skip, or NULL. */
 #pragma once
 
-#include "apic/lapic.h"
 #include "idle/method.h"
-
-enum wake_source {
-    WAKE_IPI,
-    WAKE_STORE,
-    WAKE_TIMER,
-    WAKE_TICK, /* a store that the sleeper notices at its next periodic tick */
-    WAKE_SOURCES,
-};
+#include "kernel/backend.h"
 
 const char *wake_source_name(enum wake_source source);
 
-/* Why this source cannot be measured with this method, or NULL. */
-const char *wake_pair_problem(const struct idle_method *method, enum wake_source source);
+static inline bool wake_is_by_timer(enum wake_source source)
+{
+    return source == WAKE_TIMER || source == WAKE_PLATFORM;
+}
+
+/* Whether it is tried where wake= is not given. */
+static inline bool wake_is_usual(enum wake_source source)
+{
+    return source == backend_traits()->interrupt || source == WAKE_STORE || source == WAKE_TIMER;
+}
+
+/* How a scheduler would wake a CPU from this method. */
+enum wake_source wake_usual_for(const struct idle_method *method);
 
 /* Whether a timer wake from this method has to come from outside the CPU. */
 bool wake_needs_platform_timer(const struct idle_method *method);
 
-/* One timed write. kernel/x86/signal.asm knows this layout. */
-struct signal {
-    uint64_t value;
-    uint64_t deadline_tsc;                    /* for the reply */
-    uint64_t sent_tsc, done_tsc, replied_tsc; /* before the write, after it, and at the reply */
-    uintptr_t target;
-    uint32_t delay_rounds; /* planted before the write; 0 leaves the delay loop out altogether */
-    uint32_t expected;
-    const volatile uint32_t *reply; /* waited on until it holds `expected`; NULL: no wait */
-};
+const char *wake_problem(const struct idle_method *method, enum wake_source source);
 
-/* The write by which the caller wakes another CPU, for any source but the timer. */
-struct prepared_write wake_prepare(enum wake_source source, unsigned cpu_index);
+/* Of counting on the CPU's own timer in this method; and with `hz`, on a tick of that rate. */
+const char *wake_timer_problem(const struct idle_method *method, uint32_t hz);
 
-/* Returns whether the reply came. */
-bool wake_send(struct prepared_write write, struct signal *signal);
+/* On the calling CPU. With 0, nothing. */
+void wake_start_ticks(uint32_t hz);

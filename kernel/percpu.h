@@ -22,8 +22,9 @@ struct percpu {
     volatile uint32_t tick_count;
     volatile uint64_t woke_tsc; /* the first timestamp after the doorbell rang */
     volatile struct interrupt_counts counts;
-    /* If set, the next NMI makes this CPU drop what it is doing and call it. It must not return. */
-    void (*volatile nmi_escape)(void);
+    /* If set, a rescue makes this CPU drop what it is doing and call it. It must not return. */
+    void (*volatile escape)(void);
+    void (*volatile undo)(void); /* if set, puts right what the escape has cut short */
     /* Wakers read these just before they send, so the sleeper's handlers write nothing here. */
     OWN_LINE uint32_t apic_id;
     unsigned index; /* into machine.cpus */
@@ -34,9 +35,8 @@ struct percpu {
 void percpu_enter(struct percpu *cpu);
 struct percpu *percpu_self(void);
 
-/* All code runs with interrupts off, except inside these two and the idle methods. */
+/* All code runs with interrupts off, except inside this and the idle methods. */
 void cpu_take_interrupts(void);
-void cpu_halt_once(void);
 
 /* Rings another CPU's doorbell with RING_STORE. */
 void cpu_ring_by_store(struct percpu *cpu);

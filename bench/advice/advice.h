@@ -3,5 +3,20 @@
 
 #include "bench/advice/findings.h"
 
-/* Prints each piece that has evidence, and writes its record. Touches no hardware. */
-void advise(const struct context *context, const struct findings *findings);
+#define TOPICS 6
+#define SETTING_SIZE 160
+
+/* On one topic. Its text stays empty if the run has no evidence for it. */
+struct advice {
+    const char *topic;
+    char choice[MAX_NAME]; /* for scripts; empty if nothing can be chosen */
+    char brief[64];        /* for the summary; may be empty */
+    char text[512];
+    char on_linux[SETTING_SIZE], on_freebsd[SETTING_SIZE];
+    const char *weakness; /* why the evidence is weak, or NULL */
+    struct citations citations;
+};
+
+/* Touches no hardware. */
+void advise(const struct context *context, const struct findings *findings,
+            struct advice advice[TOPICS]);

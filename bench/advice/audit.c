@@ -4,11 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "bench/advice/wake_findings.h"
-#include "bench/output/figure.h"
-#include "kernel/console/console.h"
-#include "kernel/log/record.h"
-#include "kernel/log/summary.h"
+#include "kernel/figure.h"
 #include "kernel/time/clock.h"
 
 /* Firmware states latencies in whole microseconds; the HPET and PIT time to about two. */
@@ -17,38 +13,18 @@
 #define LEAST_PACKAGE_PERCENT 1
 #define HARMFUL_OFFSET_NS 1000
 
-enum grade { PASS, NOTE, WARN, FAIL, SKIPPED };
+static struct audit *in_hand;
 
-struct item {
-    const char *check;
-    const struct idle_method *idle;
-    const char *unit; /* NULL: there are no figures */
-    double measured, expected;
-    struct citations citations;
-};
-
-static void PRINTF_LIKE(3) give(const struct item *item, enum grade grade, const char *format, ...)
+static void PRINTF_LIKE(3)
+    give(const struct audit_item *item, enum grade grade, const char *format, ...)
 {
-    static const char *const grades[] = {"pass", "note", "warn", "fail", "skipped"};
-    char text[256];
+    struct audit_item *given = &in_hand->items[in_hand->count++];
+    *given = *item;
+    given->grade = grade;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    vsnprintf(given->text, sizeof given->text, format, arguments);
     va_end(arguments);
-    console_printf("  %s: %s\n", grades[grade], text);
-    if (grade == WARN || grade == FAIL)
-        summary_add(SUMMARY_VERDICTS, "Audit, %s: %s", grades[grade], text);
-
-    record_begin("audit");
-    record_text("check", item->check);
-    record_text("idle", item->idle ? item->idle->name : NULL);
-    record_text("outcome", grades[grade]);
-    record_text("text", text);
-    record_number("measured", item->unit ? item->measured : UNKNOWN);
-    record_number("expected", item->unit ? item->expected : UNKNOWN);
-    record_text("unit", item->unit);
-    citations_record(&item->citations);
-    record_end();
 }
 
 struct lateness {
@@ -73,9 +49,9 @@ static struct lateness lateness_of(const struct findings *findings, const struct
 static void check_claim(const struct context *context, const struct findings *findings,
                         const struct idle_method *method)
 {
-    struct item item = {.check = "claimed-latency", .idle = method};
+    struct audit_item item = {.check = "claimed-latency", .idle = method};
     struct lateness worst = {0};
-    bool had_time_to_enter = method->depth < DEPTH_PORT;
+    bool had_time_to_enter = !idle_is_deep(method);
     FOR_EACH_FINDING (each, findings) {
         bool is_fit = is_fit_wake_from(each, method);
         if (!(is_fit || is_lower_bound_for(each, method)) || each->flags & FLAG_ROUND_TRIP)
@@ -94,15 +70,14 @@ static void check_claim(const struct context *context, const struct findings *fi
              method->name, method->claimed_latency_us);
         return;
     }
-    char median[DURATION_SIZE], p99[DURATION_SIZE];
     item.unit = "ns";
     item.measured = worst.p99;
     item.expected = method->claimed_latency_us * NS_PER_US;
     cite(&item.citations, worst.finding);
     cite(&item.citations, worst.polling);
     give(&item, worst.grade, "%s claims %.0f us and takes %s, p99 %s (wake=%s%s%s).", method->name,
-         method->claimed_latency_us, duration_text(worst.median, median),
-         duration_text(worst.p99, p99), finding_factor(worst.finding, "wake")->text,
+         method->claimed_latency_us, DURATION(worst.median), DURATION(worst.p99),
+         wake_source_name(worst.finding->wake),
          worst.polling ? "" : ", with the signal's own delay",
          worst.finding->flags & FLAG_VIRTUAL ? ", on a virtual machine" : "");
 }
@@ -121,7 +96,7 @@ static void check_core_state(const struct context *context, const struct finding
             (!best || core_reached(each) > core_reached(best) ||
              (core_reached(each) == core_reached(best) && each->core_percent > best->core_percent)))
             best = each;
-    struct item item = {.check = "core-state", .idle = method};
+    struct audit_item item = {.check = "core-state", .idle = method};
     if (!best)
         return;
     cite(&item.citations, best);
@@ -140,22 +115,20 @@ static void check_core_state(const struct context *context, const struct finding
     const struct machine *machine = context->machine;
     bool sibling_may_hold_it =
         machine->online_count > machine->core_count &&
-        (context->parking->depth < method->depth || machine->core_count == 1);
-    char percent[FIGURE_SIZE];
+        (idle_is_deeper(method, context->parking.deepest) || machine->core_count == 1);
     item.unit = "%";
     item.measured = best->core_percent;
     item.expected = UNKNOWN;
-    figure_text(best->core_percent, percent);
     if (core_reached(best) == REACHED_YES)
         give(&item, PASS, "%s has the core in its state for %s%% of the time.", method->name,
-             percent);
+             FIGURE(best->core_percent));
     else if (sibling_may_hold_it)
         give(&item, NOTE, "%s is not reached, but the sibling thread may have kept the core up.",
              method->name);
     else
         give(&item, is_from_firmware ? FAIL : WARN,
              "%s offers %s, but the core is in it for %s%% of the time.", advertiser, method->name,
-             percent);
+             FIGURE(best->core_percent));
 }
 
 /* Judged in the deepest method whose core state was reached. */
@@ -163,15 +136,16 @@ static void check_package_state(const struct context *context, const struct find
 {
     const struct finding *best = NULL;
     FOR_EACH_FINDING (each, findings)
-        if (each->idle->depth >= DEPTH_PORT && is_wake_from(each, each->idle) &&
-            found_all_asleep(each) && slept_long(context, each) &&
-            core_reached(each) == REACHED_YES && is_known(each->package_percent) &&
-            (!best || each->idle->depth > best->idle->depth ||
+        if (idle_is_deep(each->idle) && is_wake_from(each, each->idle) && found_all_asleep(each) &&
+            slept_long(context, each) && core_reached(each) == REACHED_YES &&
+            is_known(each->package_percent) &&
+            (!best || idle_is_deeper(each->idle, best->idle) ||
              (each->idle == best->idle && each->package_percent > best->package_percent)))
             best = each;
     if (!best)
         return;
-    struct item item = {"package-state", best->idle, "%", best->package_percent, UNKNOWN, {0}};
+    struct audit_item item = {"package-state", best->idle, "%", best->package_percent,
+                              .expected = UNKNOWN};
     cite(&item.citations, best);
     bool fell_short =
         best->package_percent < LEAST_PACKAGE_PERCENT || best->flags & FLAG_NOT_REACHED;
@@ -184,7 +158,8 @@ static void check_package_state(const struct context *context, const struct find
 static void check_tables(const struct machine *machine)
 {
     const struct table_comparison *tables = &machine->firmware.comparison;
-    struct item item = {"cpu-tables", NULL, "CPUs", tables->mp_cpus, tables->madt_cpus, {0}};
+    struct audit_item item = {"cpu-tables", NULL, "CPUs", tables->mp_cpus,
+                              .expected = tables->madt_cpus};
     const char *damaged = tables->madt_is_damaged ? "damaged " : "";
     if (!tables->madt_cpus || !tables->mp_cpus) {
         item.unit = NULL;
@@ -222,12 +197,11 @@ static void check_tsc_offsets(const struct machine *machine)
     }
     if (!worst)
         return;
-    char size[DURATION_SIZE];
     double scale = clock_units_per_tick();
-    struct item item = {"tsc-offset", NULL, clock_unit(), (double)proven * scale, 0, {0}};
+    struct audit_item item = {"tsc-offset", NULL, clock_unit(), (double)proven * scale,
+                              .expected = 0};
     if (!proven) {
-        give(&item, PASS, "the TSCs agree to within %s.",
-             duration_text((double)possible * scale, size));
+        give(&item, PASS, "the TSCs agree to within %s.", DURATION((double)possible * scale));
         return;
     }
     /* Without an invariant TSC, an operating system expects no better. */
@@ -236,18 +210,17 @@ static void check_tsc_offsets(const struct machine *machine)
     give(&item, is_harmful ? FAIL : WARN,
          "the TSC of APIC ID %" PRIu32 ", in %s package, is at least %s %s the boot CPU's.",
          worst->apic_id, worst->package == machine->cpus[0].package ? "the same" : "another",
-         duration_text(item.measured, size), worst->tsc_offset.low > 0 ? "ahead of" : "behind");
+         DURATION(item.measured), worst->tsc_offset.low > 0 ? "ahead of" : "behind");
 }
 
-void audit_firmware(const struct context *context, const struct findings *findings)
+void audit_firmware(const struct context *context, const struct findings *findings,
+                    struct audit *audit)
 {
-    const struct catalog *catalog = context->catalog;
-    console_printf("\nFirmware audit\n");
-    for (const struct idle_method *method = catalog->methods;
-         method < catalog->methods + catalog->count; method++) {
+    in_hand = audit;
+    FOR_EACH_METHOD (method, context->catalog) {
         if (is_known(method->claimed_latency_us))
             check_claim(context, findings, method);
-        if (method->depth >= DEPTH_PORT)
+        if (idle_is_deep(method))
             check_core_state(context, findings, method);
     }
     check_package_state(context, findings);

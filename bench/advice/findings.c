@@ -1,16 +1,13 @@
 #include "bench/advice/findings.h"
 
-#include <string.h>
-
-#include "bench/cpus/choose.h"
+#include "bench/meters/throughput.h"
+#include "bench/meters/wake.h"
 #include "bench/statistics/summarise.h"
-#include "kernel/log/record.h"
 #include "kernel/memory.h"
 
-static struct findings kept;
-
-bool findings_start(const struct plan *plans, unsigned count)
+bool findings_start(struct findings *findings, const struct plan *plans, unsigned count)
 {
+    static struct finding nowhere;
     unsigned wanted = 1;
     for (const struct plan *plan = plans; plan < plans + count; plan++) {
         wanted += plan->context->catalog->count * CORE_TYPES; /* for derived figures */
@@ -18,32 +15,28 @@ bool findings_start(const struct plan *plans, unsigned count)
             wanted += !cell->skipped && cell->idle;
     }
     struct finding *room = memory_allocate(wanted * sizeof *room);
-    static struct finding nowhere;
-    kept = (struct findings){.capacity = room ? wanted : 0, .all = room ? room : &nowhere};
+    *findings = (struct findings){.capacity = room ? wanted : 0, .all = room ? room : &nowhere};
     return room;
 }
 
-const struct findings *findings_so_far(void)
+static struct finding finding_of(const struct cell *cell)
 {
-    return &kept;
-}
-
-static struct finding *add(const struct plan *plan, const struct cell *cell)
-{
-    if (kept.count == kept.capacity)
-        return NULL;
     const struct series *series = &cell->series[0];
-    struct finding *finding = &kept.all[kept.count++];
-    *finding = (struct finding){
+    const struct wake_setup *wake = cell->wake;
+    return (struct finding){
         .cell = cell,
-        .experiment = plan->experiment->name,
-        .metric = plan->experiment->metrics[0].name,
+        .use = cell->skipped ? USE_NONE : cell->use,
         .idle = cell->idle,
-        .factor_count = cell->factor_count,
+        .core_type = cell->core_type,
+        .distance = cell->distance,
+        .wake = wake ? wake->source : WAKE_SOURCES,
+        .hz = wake ? wake->hz : 0,
+        .workers = cell->work ? cell->work->workers : 0,
+        .sleep_ns = wake ? (double)(wake->sleep_min_ns + wake->sleep_max_ns) / 2 : UNKNOWN,
         .record = cell->records[0],
         .flags = cell->flags,
         .lost = cell->lost,
-        .never_woke = cell->skipped && strcmp(cell->skipped, NEVER_WOKE) == 0,
+        .never_woke = cell->never_woke,
         .samples = cell->skipped ? 0 : series->sample_count,
         .estimate = series->estimate,
         .p99 = series->sample_count ? series_describe(series).p99 : UNKNOWN,
@@ -54,81 +47,85 @@ static struct finding *add(const struct plan *plan, const struct cell *cell)
         .core_percent = method_residency(cell->idle, &cell->evidence),
         .package_percent = evidence_package_residency(&cell->evidence),
     };
-    memcpy(finding->factors, cell->factors, sizeof finding->factors);
-    return finding;
 }
 
-static const struct finding *finding_of(const struct cell *cell, unsigned first)
+static void add(struct findings *findings, struct finding finding)
 {
-    for (unsigned i = first; cell && i < kept.count; i++)
-        if (kept.all[i].cell == cell)
-            return &kept.all[i];
-    return NULL;
+    if (findings->count < findings->capacity)
+        findings->all[findings->count++] = finding;
 }
 
-static bool has_main_result(const struct cell *cell)
+void findings_keep(struct findings *findings, const struct plan *plan,
+                   const struct conclusions *conclusions)
 {
-    return !cell->skipped && is_known(cell->series[0].estimate.value);
-}
-
-void findings_keep(const struct plan *plan)
-{
-    unsigned first = kept.count;
+    struct finding *first = findings->all + findings->count;
     FOR_EACH_CELL (cell, plan)
-        if (cell->idle && !cell->is_control && has_main_result(cell))
-            add(plan, cell);
-    for (unsigned i = first; i < kept.count; i++)
-        kept.all[i].baseline = finding_of(kept.all[i].cell->baseline, first);
-    FOR_EACH_CELL (cell, plan)
-        if (cell->idle && !cell->is_control && !has_main_result(cell) && cell->lost)
-            findings_keep_derived(plan, cell, "lost",
-                                  (struct estimate){cell->lost, UNKNOWN, UNKNOWN},
-                                  cell->records[0]);
-}
+        if (cell->idle && !cell->is_control && (!cell->skipped || cell->lost))
+            add(findings, finding_of(cell));
+    for (struct finding *each = first; each < findings->all + findings->count; each++)
+        for (const struct finding *other = first;
+             each->cell->baseline && other < findings->all + findings->count; other++)
+            if (other->cell == each->cell->baseline && !other->cell->skipped)
+                each->baseline = other;
 
-void findings_keep_derived(const struct plan *plan, const struct cell *cell, const char *metric,
-                           struct estimate estimate, unsigned record)
-{
-    struct finding *finding = add(plan, cell);
-    if (!finding)
-        return;
-    finding->metric = metric;
-    finding->record = record;
-    finding->estimate = estimate;
-    finding->p99 = UNKNOWN;
-}
-
-bool finding_is(const struct finding *finding, const char *experiment, const char *metric)
-{
-    return strcmp(finding->experiment, experiment) == 0 && strcmp(finding->metric, metric) == 0;
-}
-
-const struct factor *finding_factor(const struct finding *finding, const char *name)
-{
-    for (unsigned i = 0; i < finding->factor_count; i++)
-        if (strcmp(finding->factors[i].name, name) == 0)
-            return &finding->factors[i];
-    return NULL;
-}
-
-bool finding_has(const struct finding *finding, const char *factor, const char *level)
-{
-    const struct factor *found = finding_factor(finding, factor);
-    return found && found->text && strcmp(found->text, level) == 0;
-}
-
-bool findings_match(const struct finding *a, const struct finding *b, const char *except)
-{
-    if (!finding_is(a, b->experiment, b->metric) || a->factor_count != b->factor_count)
-        return false;
-    for (const struct factor *own = a->factors; own < a->factors + a->factor_count; own++) {
-        const struct factor *other = finding_factor(b, own->name);
-        bool same = own->text ? finding_has(b, own->name, own->text)
-                              : other && !other->text && other->number == own->number;
-        if (!same && strcmp(own->name, except) != 0)
-            return false;
+    for (unsigned i = 0; i < conclusions->state_count; i++) {
+        const struct state_costs *costs = &conclusions->states[i];
+        if (is_known(costs->break_even.value) || costs->saves_nothing)
+            add(findings, (struct finding){.use = USE_BREAK_EVEN,
+                                           .idle = costs->idle,
+                                           .core_type = costs->type,
+                                           .wake = WAKE_SOURCES,
+                                           .record = costs->record,
+                                           .estimate = costs->break_even});
     }
-    return true;
+}
+
+bool is_wake_from(const struct finding *finding, const struct idle_method *method)
+{
+    /* A waker on the same core keeps it out of deep states. */
+    return finding->idle == method && (finding->use == USE_WAKE || finding->use == USE_SWEEP) &&
+           finding->wake != WAKE_TICK && !(idle_is_deep(method) && finding->distance == LEVEL_CORE);
+}
+
+bool is_fit_wake_from(const struct finding *finding, const struct idle_method *method)
+{
+    return is_wake_from(finding, method) && !(finding->flags & UNFIT_FLAGS);
+}
+
+bool is_lower_bound_for(const struct finding *finding, const struct idle_method *method)
+{
+    return is_wake_from(finding, method) && (finding->flags & UNFIT_FLAGS) == FLAG_NOT_REACHED;
+}
+
+bool slept_long(const struct context *context, const struct finding *finding)
+{
+    if (finding->use != USE_SWEEP && !context->options->sleep_max_ns)
+        return true; /* the default is chosen to be */
+    return finding->sleep_ns >= NS_PER_MS &&
+           !(finding->sleep_ns <
+             LATENCIES_PER_SLEEP * finding->idle->claimed_latency_us * NS_PER_US);
+}
+
+bool found_all_asleep(const struct finding *finding)
+{
+    /* Where the CPU's own timer would not do, the CPU that watches over the sleeper only halts. */
+    return finding->wake == WAKE_PLATFORM ||
+           (finding->wake == WAKE_TIMER && !(finding->flags & FLAG_PLATFORM_TIMER));
+}
+
+bool in_same_place(const struct finding *a, const struct finding *b)
+{
+    return a->use == b->use && a->core_type == b->core_type && a->distance == b->distance &&
+           a->hz == b->hz && (a->use != USE_SWEEP || a->sleep_ns == b->sleep_ns);
+}
+
+const struct finding *polling_twin(const struct findings *findings, const struct finding *finding)
+{
+    FOR_EACH_FINDING (each, findings)
+        if (idle_polls(each->idle) && !(each->flags & (UNFIT_FLAGS | FLAG_ROUND_TRIP)) &&
+            each->wake == finding->wake && in_same_place(each, finding))
+            return each;
+    return NULL;
 }
 
 void cite(struct citations *citations, const struct finding *finding)
@@ -138,12 +135,4 @@ void cite(struct citations *citations, const struct finding *finding)
             return;
     if (finding && citations->count < MAX_CITATIONS)
         citations->records[citations->count++] = finding->record;
-}
-
-void citations_record(const struct citations *citations)
-{
-    record_array("evidence");
-    for (unsigned i = 0; i < citations->count; i++)
-        record_integer(NULL, citations->records[i]);
-    record_close();
 }

@@ -3,20 +3,22 @@
 
 #include "bench/plan/experiment.h"
 
-/* A latency with one of these flags is not that of the idle method in its name. */
-#define UNFIT_FLAGS (FLAG_CHECK_FAILED | FLAG_NO_SLEEP | FLAG_NOT_REACHED)
-
 /* A cell's main metric, or a figure that a judge has derived. What is absent is UNKNOWN. */
 struct finding {
     const struct cell *cell; /* only to tell findings apart */
-    const char *experiment, *metric;
+    enum use use;            /* USE_NONE: it speaks only of losses, and of not sleeping */
     const struct idle_method *idle;
-    struct factor factors[MAX_FACTORS];
-    unsigned factor_count;
+    enum core_type core_type;
+    enum level distance;
+    enum wake_source wake; /* WAKE_SOURCES for none */
+    uint32_t hz;
+    unsigned workers;
+    double sleep_ns; /* the mean */
+
     unsigned record; /* its `seq` */
     unsigned flags;
     uint32_t lost, samples;
-    bool never_woke; /* not even by the IPI that was to recover it */
+    bool never_woke; /* not even by the interrupt that was to recover it */
     /* Of the state that `idle` asks for; for a package's state, of the core's part in it. */
     enum reached core_reached;
     struct estimate estimate;
@@ -31,31 +33,39 @@ struct findings {
     struct finding *all;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name that the loop declares */
 #define FOR_EACH_FINDING(each, findings)                                                           \
-    for (const struct finding *(each) = (findings)->all;                                           \
-         (each) < (findings)->all + (findings)->count; (each)++)
+    for (const struct finding *each = (findings)->all; each < (findings)->all + (findings)->count; \
+         each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Takes room for what these plans can give, before any of them runs. False if there is none. */
-bool findings_start(const struct plan *plans, unsigned count);
+bool findings_start(struct findings *findings, const struct plan *plans, unsigned count);
 
-/*
- * Keeps every measured cell that has an idle method, once its records are published. One that has
- * only lost wake-ups to show is kept under the metric "lost".
- */
-void findings_keep(const struct plan *plan);
+/* Keeps every cell with an idle method and a result or a loss, once its records are published. */
+void findings_keep(struct findings *findings, const struct plan *plan,
+                   const struct conclusions *conclusions);
 
-/* Keeps a figure that a judge has derived for the cell's method; UNKNOWN if it found none. */
-void findings_keep_derived(const struct plan *plan, const struct cell *cell, const char *metric,
-                           struct estimate estimate, unsigned record);
+/* Whether it times this method's wake for `wake` or `depth`. It may still be unfit. */
+bool is_wake_from(const struct finding *finding, const struct idle_method *method);
 
-const struct findings *findings_so_far(void);
+/* Whether that is so, and the method really slept as deeply as it should. */
+bool is_fit_wake_from(const struct finding *finding, const struct idle_method *method);
 
-bool finding_is(const struct finding *finding, const char *experiment, const char *metric);
-/* NULL if it has no such factor. */
-const struct factor *finding_factor(const struct finding *finding, const char *name);
-bool finding_has(const struct finding *finding, const char *factor, const char *level);
-/* Whether they have the same experiment, metric and factors, apart from the factor `except`. */
-bool findings_match(const struct finding *a, const struct finding *b, const char *except);
+/* Whether it slept less deeply than asked, so that the state itself takes at least as long. */
+bool is_lower_bound_for(const struct finding *finding, const struct idle_method *method);
+
+/* Whether its sleeps were long enough for any CPU to enter the state. */
+bool slept_long(const struct context *context, const struct finding *finding);
+
+/* Whether every CPU was asleep when the wake came. */
+bool found_all_asleep(const struct finding *finding);
+
+/* Whether two wakes differ in nothing but their idle method and their source. */
+bool in_same_place(const struct finding *a, const struct finding *b);
+
+/* The one-way latency of a polling CPU that is woken in the same way, or NULL. */
+const struct finding *polling_twin(const struct findings *findings, const struct finding *finding);
 
 #define MAX_CITATIONS 12
 
@@ -67,5 +77,3 @@ struct citations {
 
 /* Ignores NULL and repeats. */
 void cite(struct citations *citations, const struct finding *finding);
-/* Writes the field `evidence` of the open record. */
-void citations_record(const struct citations *citations);

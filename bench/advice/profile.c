@@ -1,18 +1,17 @@
 /* Picks the findings that stand for an idle method. */
 #include "bench/advice/topic.h"
-#include "bench/advice/wake_findings.h"
 #include "kernel/time/clock.h"
 
 /* How well a wake stands for one CPU handing work to another; higher is better. */
 static unsigned rank_of(const struct context *context, const struct finding *finding)
 {
-    unsigned rank = finding_has(finding, "wake", "timer")         ? 0
-                    : finding->flags & FLAG_ROUND_TRIP            ? 1
-                    : finding_has(finding, "wake", "platform")    ? 2
-                    : finding_has(finding, "distance", "sibling") ? 3
-                    : !finding_is(finding, "wake", "latency")     ? 4
-                    : finding_has(finding, "distance", "core")    ? 6
-                                                                  : 5;
+    unsigned rank = finding->wake == WAKE_TIMER        ? 0
+                    : finding->flags & FLAG_ROUND_TRIP ? 1
+                    : finding->wake == WAKE_PLATFORM   ? 2
+                    : finding->distance == LEVEL_CORE  ? 3
+                    : finding->use != USE_WAKE         ? 4
+                    : finding->distance == LEVEL_LLC   ? 6
+                                                       : 5;
     return 2 * rank + slept_long(context, finding);
 }
 
@@ -40,12 +39,12 @@ struct profile profile_of(const struct context *context, const struct findings *
     FOR_EACH_FINDING (each, findings) {
         if (each->idle != method)
             continue;
-        bool is_store = finding_has(each, "wake", "store");
+        bool is_store = each->wake == WAKE_STORE;
         if (each->lost)
             *(is_store && !each->never_woke ? &profile.lost_store : &profile.lost_wake) = each;
         if (each->flags & FLAG_NO_SLEEP)
             profile.sleepless = each;
-        if (finding_is(each, "depth", "break_even") && pays_later(each, profile.break_even))
+        if (each->use == USE_BREAK_EVEN && pays_later(each, profile.break_even))
             profile.break_even = each;
         if (!is_fit_wake_from(each, method))
             continue;
@@ -53,7 +52,7 @@ struct profile profile_of(const struct context *context, const struct findings *
             profile.slowest = each;
         if (!is_store && is_more_typical(context, each, profile.typical))
             profile.typical = each;
-        profile.has_platform_wake |= finding_has(each, "wake", "platform");
+        profile.has_platform_wake |= each->wake == WAKE_PLATFORM;
         profile.has_long_sleep |= slept_long(context, each);
     }
     FOR_EACH_FINDING (each, findings)
@@ -61,8 +60,8 @@ struct profile profile_of(const struct context *context, const struct findings *
             profile.slowest = each;
     FOR_EACH_FINDING (each, findings)
         if (profile.typical && is_fit_wake_from(each, method) &&
-            finding_has(profile.typical, "wake", "ipi") && finding_has(each, "wake", "store") &&
-            findings_match(each, profile.typical, "wake"))
+            profile.typical->wake == WAKE_IPI && each->wake == WAKE_STORE &&
+            in_same_place(each, profile.typical))
             profile.by_store = each;
     return profile;
 }
@@ -99,11 +98,9 @@ static bool is_better(const struct profile *rival, const struct profile *best)
 
 struct profile shallow_choice(const struct context *context, const struct findings *findings)
 {
-    const struct catalog *catalog = context->catalog;
     struct profile best = {0};
-    for (const struct idle_method *method = catalog->methods;
-         method < catalog->methods + catalog->count; method++) {
-        if (method->depth != DEPTH_C1 || !(method->is_mwait || idle_method_is(method, "hlt")))
+    FOR_EACH_METHOD (method, context->catalog) {
+        if (!idle_is(method, IDLE_HALT) && !idle_is(method, IDLE_MWAIT_C1))
             continue;
         struct profile profile = profile_of(context, findings, method);
         if (profile.typical && meets_budget(context, &profile) && is_better(&profile, &best))

@@ -1,31 +1,21 @@
-/* Shared by the files of the advice. A topic is a pure function that fills in one piece. */
+/* Shared by the files of the advice. A topic is a pure function that fills in its advice. */
 #pragma once
 
-#include "bench/advice/findings.h"
+#include <stdio.h>
 
-#define SETTING_SIZE 160
-
-/* It stays empty if the run has no evidence for it. */
-struct piece {
-    char choice[MAX_NAME]; /* for scripts; empty if nothing can be chosen */
-    char brief[64];        /* for the summary; may be empty */
-    char text[512];
-    char on_linux[SETTING_SIZE], on_freebsd[SETTING_SIZE];
-    const char *weakness; /* why the evidence is weak, or NULL */
-    struct citations citations;
-};
+#include "bench/advice/advice.h"
+#include "kernel/append.h"
+#include "kernel/figure.h"
 
 #define WRITE(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
 
-/* Adds to the text. */
-void piece_say(struct piece *piece, const char *format, ...) PRINTF_LIKE(2);
 /* Cites a finding, if there is one, and notes what is weak about it. */
-void piece_rest_on(struct piece *piece, const struct finding *finding);
+void advice_rest_on(struct advice *advice, const struct finding *finding);
 /* The first weakness stays. */
-void piece_doubt(struct piece *piece, const char *weakness);
+void advice_doubt(struct advice *advice, const char *weakness);
 /* Gives the settings that let an operating system go as deep as this method, and no deeper. */
-void piece_limit_to(struct piece *piece, const struct catalog *catalog,
-                    const struct idle_method *method);
+void advice_limit_to(struct advice *advice, const struct catalog *catalog,
+                     const struct idle_method *method);
 
 /* What the fit results say about one idle method. Each finding may be NULL. */
 struct profile {
@@ -53,8 +43,8 @@ bool is_surely_quicker(const struct finding *a, const struct finding *b);
 struct profile shallow_choice(const struct context *context, const struct findings *findings);
 
 /* Adds a sentence if spinning was found to slow a working sibling. */
-void say_cost_to_sibling(struct piece *piece, const struct findings *findings);
+void say_cost_to_sibling(struct advice *advice, const struct findings *findings);
 
 typedef void topic(const struct context *context, const struct findings *findings,
-                   struct piece *piece);
+                   struct advice *advice);
 topic advise_idle, advise_budget, advise_spin, advise_wake, advise_kick, advise_sibling;

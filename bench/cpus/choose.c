@@ -1,57 +1,103 @@
 #include "bench/cpus/choose.h"
 
-const char *distance_name(enum distance distance)
+#include "kernel/memory.h"
+
+#define ANY_TYPE CORE_TYPES
+
+static enum core_type type_of(const struct cpu_tree *tree, unsigned leaf)
 {
-    static const char *const names[DISTANCES] = {"sibling", "core", "package"};
-    return names[distance];
+    return tree->machine->cpus[tree->leaves[leaf].cpu].identity.core_type;
 }
 
-enum distance distance_between(const struct cpu *a, const struct cpu *b)
+static bool is_usable(const struct cpu *cpu, const struct options *options)
 {
-    return a->package != b->package ? DISTANCE_PACKAGE
-           : a->core != b->core     ? DISTANCE_CORE
-                                    : DISTANCE_SIBLING;
+    bool is_named = options->cpu_count == 0;
+    for (unsigned i = 0; i < options->cpu_count && !is_named; i++)
+        is_named = options->cpus[i] == cpu->apic_id;
+    return cpu->online && is_named;
 }
 
-bool pair_find(const struct plan *plan, enum distance distance, enum core_type type,
-               struct pair *pair)
+bool usable_cpus_find(struct usable_cpus *usable, const struct machine *machine,
+                      const struct options *options)
 {
-    const struct machine *machine = plan->context->machine;
-    bool usable[MAX_CPUS], found = false;
-    for (unsigned i = 0; i < machine->cpu_count; i++)
-        usable[i] = plan_can_use(plan, i);
-
-    for (unsigned first = 0; first < machine->cpu_count && !found; first++) {
-        for (unsigned second = 1; usable[first] && second < machine->cpu_count; second++) {
-            const struct cpu *a = &machine->cpus[first], *b = &machine->cpus[second];
-            if (!usable[second] || second == first || b->identity.core_type != type ||
-                distance_between(a, b) != distance || (found && a->llc != b->llc))
-                continue;
-            *pair = (struct pair){first, second};
-            found = true;
-            if (a->llc == b->llc)
-                break;
-        }
+    for (unsigned type = 0; type <= ANY_TYPE; type++) {
+        struct cpu_list list = {0};
+        for (unsigned i = 0; i < machine->cpu_count; i++)
+            if ((type == ANY_TYPE || machine->cpus[i].identity.core_type == type) &&
+                is_usable(&machine->cpus[i], options))
+                list.cpus[list.count++] = i;
+        struct leaf *leaves = memory_allocate(list.count * sizeof *leaves);
+        if (!leaves)
+            return false;
+        *(type == ANY_TYPE ? &usable->all : &usable->of_type[type]) =
+            tree_build(machine, list.cpus, list.count, leaves);
     }
-    return found;
+    return true;
 }
 
-unsigned pair_find_loner(const struct plan *plan, enum core_type type)
+static struct pair pair_sharing(const struct cpu_tree *firsts, const struct cpu_tree *seconds,
+                                enum level level)
 {
-    const struct machine *machine = plan->context->machine;
-    unsigned fallback = NO_CPU;
-    for (unsigned i = 0; i < machine->cpu_count; i++) {
-        if (!plan_can_use(plan, i) || machine->cpus[i].identity.core_type != type)
-            continue;
-        if (machine->cpus[i].core != machine->cpus[0].core)
-            return i;
-        fallback = i;
+    for (const struct leaf *a = firsts->leaves; a < firsts->leaves + firsts->count; a++)
+        for (const struct leaf *b = seconds->leaves; b < seconds->leaves + seconds->count; b++)
+            if (b->cpu != 0 && shared_level(firsts->machine, a->cpu, b->cpu) == level)
+                return (struct pair){a->cpu, b->cpu};
+    return (struct pair){NO_CPU, NO_CPU};
+}
+
+struct pair choose_pair(const struct cpu_tree *firsts, const struct cpu_tree *seconds,
+                        enum level distance)
+{
+    /* A waker behind the same L2 keeps the sleeper out of the states that switch that off. */
+    static const enum level within_a_package[] = {LEVEL_LLC, LEVEL_PACKAGE, LEVEL_CLUSTER};
+    if (distance != LEVEL_LLC)
+        return pair_sharing(firsts, seconds, distance);
+    struct pair pair = {NO_CPU, NO_CPU};
+    for (unsigned i = 0; i < COUNT_OF(within_a_package) && pair.second == NO_CPU; i++)
+        pair = pair_sharing(firsts, seconds, within_a_package[i]);
+    return pair;
+}
+
+unsigned choose_alone(const struct cpu_tree *tree)
+{
+    for (unsigned leaf = 0; leaf < tree->count; leaf++)
+        if (shared_level(tree->machine, 0, tree->leaves[leaf].cpu) > LEVEL_CORE)
+            return tree->leaves[leaf].cpu;
+    return tree->count ? tree->leaves[tree->count - 1].cpu : NO_CPU;
+}
+
+void choose_all(const struct cpu_tree *tree, struct cpu_list *list)
+{
+    for (list->count = 0; list->count < tree->count; list->count++)
+        list->cpus[list->count] = tree->leaves[list->count].cpu;
+}
+
+void choose_spread(const struct cpu_tree *tree, unsigned first, struct cpu_list *list)
+{
+    list->cpus[0] = first;
+    list->count = 1;
+    for (unsigned thread = 0; list->count < tree->count; thread++)
+        for (unsigned leaf = 0; leaf < tree->count; leaf++)
+            if (leaf == tree->leaves[leaf].groups[LEVEL_CORE].first + thread &&
+                tree->leaves[leaf].cpu != first)
+                list->cpus[list->count++] = tree->leaves[leaf].cpu;
+}
+
+unsigned choose_busy_cores(const struct cpu_tree *tree, unsigned busy, enum level reach,
+                           struct cpu_list *list)
+{
+    unsigned end = tree->count ? tree->leaves[0].groups[reach].end : 0;
+    bool is_busy[MAX_CPUS] = {false}; /* by each core's first leaf */
+    list->count = 0;
+    for (unsigned core = 0; core < end && list->count < busy;
+         core = tree->leaves[core].groups[LEVEL_CORE].end) {
+        is_busy[core] = type_of(tree, core) == type_of(tree, 0);
+        if (is_busy[core])
+            list->cpus[list->count++] = tree->leaves[core].cpu;
     }
-    return fallback;
-}
-
-void cell_add_core_type(struct cell *cell, enum core_type type)
-{
-    if (core_type_name(type))
-        cell_add_factor(cell, "core_type", core_type_name(type));
+    busy = list->count;
+    for (unsigned leaf = 0; leaf < end; leaf++)
+        if (!is_busy[tree->leaves[leaf].groups[LEVEL_CORE].first])
+            list->cpus[list->count++] = tree->leaves[leaf].cpu;
+    return busy;
 }

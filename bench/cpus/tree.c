@@ -1,82 +1,84 @@
 #include "bench/cpus/tree.h"
 
-#include "kernel/memory.h"
+#include <string.h>
 
-static bool share_l2(const struct cpu *a, const struct cpu *b)
+enum level shared_level(const struct machine *machine, unsigned a, unsigned b)
 {
-    const struct cpu_position *one = &a->identity.position, *other = &b->identity.position;
-    unsigned width = MIN(one->l2_bits, other->l2_bits);
-    return width && (one->apic_id ^ other->apic_id) >> width == 0;
+    const struct cpu *one = &machine->cpus[a], *other = &machine->cpus[b];
+    const struct cpu_position *here = &one->identity.position, *there = &other->identity.position;
+    unsigned l2_bits = MIN(here->l2_bits, there->l2_bits);
+    if (one->package != other->package)
+        return LEVEL_ALL;
+    if (one->core == other->core)
+        return a == b ? LEVEL_CPU : LEVEL_CORE;
+    if (l2_bits && (here->apic_id ^ there->apic_id) >> l2_bits == 0)
+        return LEVEL_CLUSTER;
+    return one->llc == other->llc && one->llc != NO_GROUP ? LEVEL_LLC : LEVEL_PACKAGE;
 }
 
-/* For two CPUs that share the level above. */
-static bool share(enum level level, const struct cpu *a, const struct cpu *b)
+enum level distance_between(const struct machine *machine, unsigned a, unsigned b)
 {
-    switch (level) {
-    case LEVEL_PACKAGE:
-        return a->package == b->package;
-    case LEVEL_LLC:
-        return a->core == b->core || (a->llc == b->llc && a->llc != NO_GROUP) || share_l2(a, b);
-    case LEVEL_CLUSTER:
-        return a->core == b->core || share_l2(a, b);
-    case LEVEL_CORE:
-        return a->core == b->core;
-    default:
-        return false;
-    }
+    enum level level = shared_level(machine, a, b);
+    return level == LEVEL_CLUSTER || level == LEVEL_PACKAGE ? LEVEL_LLC : level;
 }
 
-/* Moves the seats that share `level` with the first up behind it. Returns where they end. */
-static unsigned gather(const struct machine *machine, struct seat *seats, enum level level,
+const char *distance_name(enum level distance)
+{
+    static const char *const names[LEVELS] = {[LEVEL_CPU] = "local",
+                                              [LEVEL_CORE] = "sibling",
+                                              [LEVEL_LLC] = "core",
+                                              [LEVEL_PACKAGE] = "cache",
+                                              [LEVEL_ALL] = "package"};
+    return names[distance];
+}
+
+/* Moves the leaves that share `level` with the first up behind it. Returns where they end. */
+static unsigned gather(const struct machine *machine, struct leaf *leaves, enum level level,
                        unsigned first, unsigned limit)
 {
     unsigned end = first + 1;
     for (unsigned i = end; i < limit; i++) {
-        unsigned cpu = seats[i].cpu;
-        if (share(level, &machine->cpus[seats[first].cpu], &machine->cpus[cpu])) {
-            seats[i].cpu = seats[end].cpu;
-            seats[end++].cpu = cpu;
+        struct leaf leaf = leaves[i];
+        if (shared_level(machine, leaves[first].cpu, leaf.cpu) <= level) {
+            memmove(&leaves[end + 1], &leaves[end], (i - end) * sizeof leaf);
+            leaves[end++] = leaf;
         }
     }
     return end;
 }
 
-struct layout layout_build(const struct machine *machine, const unsigned *cpus, unsigned count,
-                           struct seat *seats)
+struct cpu_tree tree_build(const struct machine *machine, const unsigned *cpus, unsigned count,
+                           struct leaf *leaves)
 {
     for (unsigned i = 0; i < count; i++)
-        seats[i] = (struct seat){cpus[i], {[LEVEL_ALL] = {0, count}}};
+        leaves[i] = (struct leaf){cpus[i], {[LEVEL_ALL] = {0, count}}};
     for (enum level level = LEVEL_ALL; level-- > LEVEL_CPU;) {
         for (unsigned first = 0, end; first < count; first = end) {
-            end = gather(machine, seats, level, first, seats[first].groups[level + 1].end);
+            end = gather(machine, leaves, level, first, leaves[first].groups[level + 1].end);
             for (unsigned i = first; i < end; i++)
-                seats[i].groups[level] = (struct group){first, end};
+                leaves[i].groups[level] = (struct group){first, end};
         }
     }
-    return (struct layout){count, seats};
+    return (struct cpu_tree){machine, count, leaves};
 }
 
-struct layout layout_of_type(struct plan *plan, enum core_type type)
+unsigned tree_core_count(const struct cpu_tree *tree)
 {
-    const struct machine *machine = plan->context->machine;
-    unsigned cpus[MAX_CPUS], count = 0;
-    for (unsigned i = 0; i < machine->cpu_count; i++)
-        if (machine->cpus[i].identity.core_type == type && plan_can_use(plan, i))
-            cpus[count++] = i;
-    struct seat *seats = count ? memory_allocate(count * sizeof *seats) : NULL;
-    plan->out_of_memory |= count && !seats;
-    return layout_build(machine, cpus, seats ? count : 0, seats);
+    unsigned cores = 0;
+    for (unsigned leaf = 0; leaf < tree->count; leaf++)
+        cores += tree->leaves[leaf].groups[LEVEL_CORE].first == leaf;
+    return cores;
 }
 
-unsigned layout_nearest_cpu(const struct layout *layout, unsigned seat, enum level inner,
-                            enum level outer)
+unsigned tree_nearest(const struct cpu_tree *tree, unsigned leaf, enum level inner,
+                      enum level outer)
 {
-    const struct group *groups = layout->seats[seat].groups;
+    const struct group *groups = tree->leaves[leaf].groups;
     for (enum level level = inner + 1; level <= outer; level++) {
         if (groups[inner].end < groups[level].end)
-            return layout->seats[groups[inner].end].cpu;
+            return tree->leaves[groups[inner].end].cpu;
         if (groups[level].first < groups[inner].first)
-            return layout->seats[groups[inner].first - 1].cpu;
+            return tree->leaves[groups[inner].first - 1].cpu;
     }
     return NO_CPU;
 }

@@ -1,7 +1,10 @@
-/* Some CPUs as a tree of nested groups, numbered so that each group is a range of seats. */
+/* Some CPUs as a tree of nested groups, with the leaves in an order that makes each group a range.
+ */
 #pragma once
 
-#include "bench/plan/plan.h"
+#include "kernel/machine/machine.h"
+
+#define NO_CPU UINT32_MAX
 
 /* A cluster is the cores that share an L2. A cache that CPUID does not describe is a core's own. */
 enum level { LEVEL_CPU, LEVEL_CORE, LEVEL_CLUSTER, LEVEL_LLC, LEVEL_PACKAGE, LEVEL_ALL, LEVELS };
@@ -10,23 +13,31 @@ struct group {
     uint16_t first, end;
 };
 
-struct seat {
+struct leaf {
     unsigned cpu; /* index into machine.cpus */
     struct group groups[LEVELS];
 };
 
-struct layout {
+struct cpu_tree {
+    const struct machine *machine;
     unsigned count;
-    struct seat *seats;
+    struct leaf *leaves;
 };
 
-/* Fills `seats`, which has room for `count`. cpus[0] gets seat 0. */
-struct layout layout_build(const struct machine *machine, const unsigned *cpus, unsigned count,
-                           struct seat *seats);
+/* The smallest group that holds both CPUs. */
+enum level shared_level(const struct machine *machine, unsigned a, unsigned b);
 
-/* The usable CPUs of one type, in the plan's memory. Empty if there is no such CPU or no memory. */
-struct layout layout_of_type(struct plan *plan, enum core_type type);
+/* The level of the factor `distance`: CPUs of one package count as LEVEL_LLC, whatever they share.
+ */
+enum level distance_between(const struct machine *machine, unsigned a, unsigned b);
+const char *distance_name(enum level distance);
 
-/* The nearest CPU that shares `outer` with a seat, but not `inner`. NO_CPU if there is none. */
-unsigned layout_nearest_cpu(const struct layout *layout, unsigned seat, enum level inner,
-                            enum level outer);
+/* Fills `leaves`, which has room for `count`. Within a group the CPUs keep their order. */
+struct cpu_tree tree_build(const struct machine *machine, const unsigned *cpus, unsigned count,
+                           struct leaf *leaves);
+
+unsigned tree_core_count(const struct cpu_tree *tree);
+
+/* The nearest CPU that shares `outer` with a leaf, but not `inner`. NO_CPU if there is none. */
+unsigned tree_nearest(const struct cpu_tree *tree, unsigned leaf, enum level inner,
+                      enum level outer);

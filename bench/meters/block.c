@@ -10,12 +10,12 @@
 #define COOLING_STEP_NS (500 * NS_PER_MS)
 
 static const struct machine *machine;
-static const struct role *cast;
-static struct role *watched;
+static const struct task *originals;
+static struct task *watched;
 static struct sensor_span *spans; /* by CPU index */
 static bool was_near_limit;
 
-bool play_start(const struct machine *the_machine)
+bool blocks_start(const struct machine *the_machine)
 {
     machine = the_machine;
     watched = memory_allocate(machine->cpu_count * sizeof *watched);
@@ -23,15 +23,15 @@ bool play_start(const struct machine *the_machine)
     return watched && spans;
 }
 
-static void play_watched(void *argument)
+static void run_watched(void *argument)
 {
-    const struct role *role = &cast[(struct role *)argument - watched];
-    sensors_start(&spans[role->cpu], &machine->cpus[role->cpu], role->evidence);
-    role->play(role->argument);
-    play_update_sensors();
+    const struct task *task = &originals[(struct task *)argument - watched];
+    sensors_start(&spans[task->cpu], &machine->cpus[task->cpu], task->readings);
+    task->run(task->argument);
+    block_update_sensors();
 }
 
-void play_update_sensors(void)
+void block_update_sensors(void)
 {
     sensors_update(&spans[percpu_self()->index]);
 }
@@ -43,7 +43,7 @@ static bool cools_down(void)
         if (!was_near_limit && !sensors_near_limit())
             return true;
         was_near_limit = false;
-        team_park_until(&never, COOLING_STEP_NS);
+        dispatch_park_until(&never, COOLING_STEP_NS);
     }
     return false;
 }
@@ -54,17 +54,17 @@ static void add_evidence(struct evidence *evidence, const struct slow_reading *s
     evidence_add_slow(evidence, slow);
 }
 
-bool block_play(struct block *block, const struct role *roles, unsigned count, uint64_t expected_ns)
+bool block_run(struct block *block, const struct task *tasks, unsigned count, uint64_t expected_ns)
 {
     block->too_hot = !cools_down();
     if (block->too_hot)
         return false;
 
-    cast = roles;
+    originals = tasks;
     for (unsigned i = 0; i < count; i++)
         watched[i] =
-            (struct role){.cpu = roles[i].cpu, .play = play_watched, .argument = &watched[i]};
-    const char *stall = team_run(watched, count, expected_ns);
+            (struct task){.cpu = tasks[i].cpu, .run = run_watched, .argument = &watched[i]};
+    const char *stall = dispatch_run(watched, count, expected_ns);
     if (!block->failure)
         block->failure = stall;
 
@@ -74,6 +74,15 @@ bool block_play(struct block *block, const struct role *roles, unsigned count, u
         add_evidence(block->cell_evidence, &slow);
     was_near_limit = evidence_near_limit(&block->evidence);
     for (unsigned i = 0; i < count; i++)
-        memset(&spans[roles[i].cpu], 0, sizeof *spans);
-    return !block->failure;
+        memset(&spans[tasks[i].cpu], 0, sizeof *spans);
+    return block_is_good(block);
+}
+
+void block_judge_sleep(struct block *block, const struct idle_method *method,
+                       const struct sleep_counts *counts, uint64_t ns)
+{
+    if (idle_never_slept(method, counts, ns))
+        block->flags |= FLAG_NO_SLEEP;
+    if (counts->demoted)
+        block->flags |= FLAG_NOT_REACHED;
 }

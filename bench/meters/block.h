@@ -1,20 +1,27 @@
-/* How a trial puts CPUs to work, with the sensors read around each role. */
+/* How a trial puts CPUs to work, with the sensors read around each task. */
 #pragma once
 
 #include "bench/plan/cell.h"
 #include "idle/dispatch/dispatch.h"
 
 /* Once, before any block. False if there is no memory for it. */
-bool play_start(const struct machine *machine);
+bool blocks_start(const struct machine *machine);
 
 /*
- * team_run(), with a stall noted as the block's failure and the sensors' readings as its evidence.
- * Waits first if the machine is near its temperature limit. Returns whether the block is still
- * good.
+ * dispatch_run(), with a stall noted as the block's failure and the sensors' readings as its
+ * evidence. Waits first if the machine is near its temperature limit. Returns block_is_good().
  */
-bool block_play(struct block *block, const struct role *roles, unsigned count,
-                uint64_t expected_ns);
+bool block_run(struct block *block, const struct task *tasks, unsigned count, uint64_t expected_ns);
 
-/* A role that lasts minutes calls this once a minute, so that energy counters do not wrap unseen.
+static inline bool block_is_good(const struct block *block)
+{
+    return !block->failure && !block->too_hot;
+}
+
+/* A task that lasts minutes calls this once a minute, so that energy counters do not wrap unseen.
  */
-void play_update_sensors(void);
+void block_update_sensors(void);
+
+/* Flags the block if a CPU's sleeps, over `ns`, were not those that the method promises. */
+void block_judge_sleep(struct block *block, const struct idle_method *method,
+                       const struct sleep_counts *counts, uint64_t ns);

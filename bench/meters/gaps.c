@@ -10,24 +10,11 @@
 #define FLOOR_PASSES 2
 #define TRIAL_PASSES 64
 
-unsigned gap_bin(uint64_t ticks)
+static void count_gap(struct gap_totals *totals, uint64_t ticks)
 {
-    if (ticks < 2)
-        return ticks;
-    unsigned octave = 63 - __builtin_clzll(ticks);
-    return 2 * octave + (ticks >> (octave - 1) & 1);
-}
-
-uint64_t gap_bin_edge(unsigned bin)
-{
-    return bin < 2 ? bin : (uint64_t)(2 + bin % 2) << (bin / 2 - 1);
-}
-
-static void tally(struct gap_tally *tally, uint64_t ticks)
-{
-    tally->count++;
-    tally->total += ticks;
-    tally->longest = MAX(tally->longest, ticks);
+    totals->count++;
+    totals->total += ticks;
+    totals->longest = MAX(totals->longest, ticks);
 }
 
 /*
@@ -66,12 +53,12 @@ void gaps_watch(struct gap_watch *watch)
     for (uint64_t gap; (gap = next_gap(&left, watch->floor));) {
         uint32_t smi = sensors_smi_count();
         if (smi != last_smi)
-            tally(&watch->with_smi, gap);
+            count_gap(&watch->with_smi, gap);
         last_smi = smi;
         if (gap > watch->limit)
-            tally(&watch->over_limit, gap);
-        tally(&watch->all, gap);
-        watch->histogram->counts[gap_bin(gap)]++;
+            count_gap(&watch->over_limit, gap);
+        count_gap(&watch->all, gap);
+        histogram_add(watch->histogram, gap);
     }
     watch->smis = sensors_smi_count() - first_smi;
     watch->watched = watch->length - left;

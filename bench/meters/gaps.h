@@ -1,20 +1,9 @@
 /* Finds the stretches of time in which the calling CPU did not run our code. */
 #pragma once
 
-#include "kernel/base.h"
+#include "bench/statistics/histogram.h"
 
-#define GAP_BINS 128
-
-/* Of any number of watches. Starts as all zero. */
-struct gap_histogram {
-    uint64_t counts[GAP_BINS];
-};
-
-/* Two bins to an octave: bin i holds gap_bin_edge(i) <= ticks < gap_bin_edge(i + 1). */
-unsigned gap_bin(uint64_t ticks);
-uint64_t gap_bin_edge(unsigned bin);
-
-struct gap_tally {
+struct gap_totals {
     uint32_t count;
     uint64_t longest, total;
 };
@@ -22,11 +11,11 @@ struct gap_tally {
 /* Times are in ticks. */
 struct gap_watch {
     uint64_t length, limit;
-    struct gap_histogram *histogram;
+    struct histogram *histogram; /* of any number of watches */
 
     uint64_t watched; /* gaps included */
     uint64_t floor;   /* anything shorter passes for the loop's own time */
-    struct gap_tally all, over_limit, with_smi;
+    struct gap_totals all, over_limit, with_smi;
     uint32_t smis; /* by the CPU's counter, where it has one */
 };
 

@@ -1,91 +1,88 @@
-#include "bench/meters/wake.h"
-
-#include "apic/platform_timer.h"
-#include "apic/timer.h"
+/* What every block of the wake meter does, whatever the source. */
 #include "bench/meters/wake_block.h"
+
 #include "kernel/time/clock.h"
 
-/* The handshakes around a sample, on hardware. */
-#define SAMPLE_OVERHEAD_NS (30 * NS_PER_US)
-#define LONGEST_DEFAULT_LEAST_SLEEP_NS (10 * NS_PER_MS)
+/* Each loss costs LOST_AFTER_NS, so a block ends early with the samples that it has. */
+#define MOST_LOST_PER_BLOCK 8
 
-uint64_t wake_sample_ns(const struct wake_setup *setup)
+enum { LATENCY, ROUND_TRIP, COST, PLANTED, FIGURES };
+_Static_assert(FIGURES <= FIGURES_PER_SAMPLE, "a block has no room for them");
+
+static const struct machine *machine;
+
+bool wake_meter_start(const struct machine *the_machine)
 {
-    uint64_t tick_wait_ns = setup->source == WAKE_TICK ? NS_PER_S / setup->hz : 0;
-    return (setup->sleep_min_ns + setup->sleep_max_ns) / 2 + tick_wait_ns + SAMPLE_OVERHEAD_NS;
+    machine = the_machine;
+    return wake_by_cpu_start(machine);
 }
 
-void wake_choose_sleep(const struct plan *plan, struct wake_setup *setup)
+static int32_t *room_for(const struct block *block, unsigned figure)
 {
-    const struct context *context = plan->context;
-    setup->sleep_min_ns = context->options->sleep_min_ns;
-    setup->sleep_max_ns = context->options->sleep_max_ns;
-    if (setup->sleep_max_ns)
-        return;
-    setup->sleep_min_ns = 100 * NS_PER_US;
-    setup->sleep_max_ns = 300 * NS_PER_US;
-    if (context->machine->fakes_idle)
-        return;
-
-    for (unsigned i = 0; i < context->catalog->count; i++) {
-        const struct idle_method *method = &context->catalog->methods[i];
-        double least_ns = is_known(method->claimed_latency_us)
-                              ? method->claimed_latency_us * NS_PER_US * LATENCIES_PER_SLEEP
-                          : method->depth >= DEPTH_PORT ? NS_PER_MS
-                                                        : 0;
-        setup->sleep_min_ns =
-            MAX(setup->sleep_min_ns, (uint64_t)MIN(least_ns, LONGEST_DEFAULT_LEAST_SLEEP_NS));
-    }
-    setup->sleep_max_ns = MAX(4 * NS_PER_MS, setup->sleep_min_ns + NS_PER_MS);
+    return block->room + figure * block->samples;
 }
 
-bool wake_uses_platform_timer(const struct wake_setup *setup)
+struct wakes wake_measure(const struct wake_setup *setup, struct block *block)
 {
-    /* With a waker, that one stays awake and so keeps the machine out of C1E. */
-    bool enters_c1e =
-        timer_stops_in_halt() && setup->waker == NO_CPU && setup->idle->depth >= DEPTH_C1;
-    return setup->source == WAKE_TIMER &&
-           (setup->from_platform || enters_c1e || wake_needs_platform_timer(setup->idle));
-}
+    struct wake_block run = {.machine = machine, .setup = setup, .block = block};
+    bool by_timer = wake_is_by_timer(setup->source);
+    (by_timer ? wake_by_timer : wake_by_cpu)(&run);
+    run.wakes.has_stalled = block->failure;
+    if (block_is_good(block) && !run.timed)
+        block->failure = block->lost ? "every wake-up was lost" : "every sample was disturbed";
 
-struct cell *wake_plan_add(struct plan *plan, struct cell cell, const struct wake_setup *setup)
-{
-    struct wake_setup copy = *setup;
-    const unsigned cpus[] = {setup->waker, setup->sleeper};
-    bool is_timer = setup->source == WAKE_TIMER;
-    const struct cpu *all = plan->context->machine->cpus;
-    copy.waker_stays_busy |= !is_timer && all[setup->waker].core != all[setup->sleeper].core;
-    cell.idle = setup->idle;
-    cell.setup = &copy;
-    cell.cpus = cpus + is_timer;
-    cell.cpu_count = 2 - is_timer;
-    cell.block_ns = wake_sample_ns(setup) * cell.samples / USUAL_BLOCKS;
-    cell.skipped = wake_pair_problem(setup->idle, setup->source);
-    if (!cell.skipped && wake_uses_platform_timer(setup) &&
-        !platform_timer_reaches(plan->context->machine->cpus[setup->sleeper].apic_id,
-                                clock_ticks_from_ns(setup->sleep_max_ns)))
-        cell.skipped = "the HPET or PIT cannot count so long, or cannot reach this APIC ID";
-    return plan_add(plan, &cell, sizeof copy);
-}
-
-void wake_measure(const struct wake_setup *setup, struct block *block)
-{
-    struct wake_block run = {.setup = setup, .block = block};
-    if (setup->source == WAKE_TIMER)
-        wake_block_by_timer(&run);
-    else
-        wake_block_by_waker(&run);
-    block_judge_sleep(block, setup->idle, &run.tally, run.slept_ns);
+    unsigned count = MIN(run.timed, block->samples), two_way = by_timer ? 0 : count;
+    run.wakes.latency = (struct durations){count, room_for(block, LATENCY),
+                                           by_timer ? NULL : room_for(block, ROUND_TRIP)};
+    run.wakes.round_trip = (struct durations){two_way, room_for(block, ROUND_TRIP), NULL};
+    run.wakes.cost = (struct durations){two_way, room_for(block, COST), NULL};
+    run.wakes.planted = (struct durations){count, room_for(block, PLANTED), NULL};
+    return run.wakes;
 }
 
 void wake_trial(const struct cell *cell, struct block *block)
 {
-    wake_measure(cell->setup, block);
-    if (!block->failure && !block->too_hot && !block->duration_count[WAKE_LATENCY])
-        block->failure = block->lost ? "every wake-up was lost" : "every sample was disturbed";
+    struct wakes wakes = wake_measure(cell->wake, block);
+    block->durations[WAKE_LATENCY] = wakes.latency;
+    block->durations[WAKE_ROUND_TRIP] = wakes.round_trip;
+    block->durations[WAKE_COST] = wakes.cost;
 }
 
-bool wake_block_wants_more(const struct wake_block *run)
+struct attempt attempt_begin(const struct wake_block *run)
+{
+    uint32_t rounds = run->setup->delay_rounds;
+    struct attempt attempt = {.planted = rounds ? stamp_time_delay(rounds) : 0};
+    attempt.disturbances = backend_disturbances();
+    attempt.smis = sensors_smi_count();
+    return attempt;
+}
+
+void attempt_classify(struct wake_block *run, const struct attempt *attempt)
+{
+    struct block *block = run->block;
+    const int64_t ticks[FIGURES] = {attempt->latency, attempt->round_trip, attempt->cost,
+                                    attempt->planted};
+    if (attempt->is_lost) {
+        block->lost++;
+    } else if (sensors_smi_count() != attempt->smis) {
+        block->smi_samples++;
+    } else if (attempt->is_spoiled || backend_disturbances() != attempt->disturbances) {
+        block->discarded++;
+    } else {
+        for (unsigned i = 0; i < FIGURES && run->timed < block->samples; i++)
+            room_for(block, i)[run->timed] = MAX(INT32_MIN, MIN(ticks[i], INT32_MAX));
+        run->timed++;
+    }
+}
+
+void wake_give_up(struct wake_block *run)
+{
+    run->block->failure = "the sleeper did not wake, even by IPI";
+    run->block->never_woke = true;
+    run->block->lost++;
+}
+
+bool wake_wants_more(const struct wake_block *run)
 {
     const struct block *block = run->block;
     if (block->failure || block->lost >= MOST_LOST_PER_BLOCK)
@@ -96,7 +93,7 @@ bool wake_block_wants_more(const struct wake_block *run)
            block->discarded + block->smi_samples < 4 * block->samples + MOST_LOST_PER_BLOCK;
 }
 
-uint64_t wake_block_next_sleep_ns(struct wake_block *run)
+uint64_t wake_next_sleep_ns(struct wake_block *run)
 {
     const struct wake_setup *setup = run->setup;
     struct random *random = run->block->random;
@@ -111,14 +108,7 @@ uint64_t wake_block_next_sleep_ns(struct wake_block *run)
     return ns;
 }
 
-void wake_block_time_delay(struct wake_block *run)
-{
-    uint32_t rounds = run->setup->delay_rounds;
-    if (rounds)
-        block_add_duration(run->block, WAKE_PLANTED_DELAY, stamp_time_delay(rounds));
-}
-
-uint64_t wake_block_expected_ns(const struct wake_block *run)
+uint64_t wake_expected_ns(const struct wake_block *run)
 {
     return run->block->samples * wake_sample_ns(run->setup) + run->setup->least_block_ns +
            MOST_LOST_PER_BLOCK * LOST_AFTER_NS;

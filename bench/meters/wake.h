@@ -1,59 +1,83 @@
-/* Times wake-ups, one block at a time, for any experiment that has the metrics below. */
+/* The wake meter: plans cells that time wake-ups, and measures one block of them. */
 #pragma once
 
 #include "bench/plan/experiment.h"
-#include "idle/wake.h"
 
 /* A state pays for itself, and is surely entered, after about this many of its exit latencies. */
 #define LATENCIES_PER_SLEEP 3
 
-enum { WAKE_LATENCY, WAKE_ROUND_TRIP, WAKE_COST, WAKE_METRIC_COUNT };
-
-/* Only with `delay_rounds`: the delay by itself, timed by the same CPU just before each wake. */
-enum { WAKE_PLANTED_DELAY = WAKE_METRIC_COUNT };
-
-#define WAKE_METRICS                                                                               \
-    [WAKE_LATENCY] = {.name = "latency",                                                           \
-                      .heading = "median",                                                         \
-                      .better = BETTER_LOWER,                                                      \
-                      .comparison = COMPARE_DIFFERENCE,                                            \
-                      .has_tail = true,                                                            \
-                      .stand_in_flag = FLAG_ROUND_TRIP,                                            \
-                      .stand_in = WAKE_ROUND_TRIP},                                                \
-    [WAKE_ROUND_TRIP] = {.name = "round_trip", .heading = "trip", .better = BETTER_LOWER},         \
-    [WAKE_COST] = {.name = "waker_cost", .heading = "send", .better = BETTER_LOWER}
-
 struct wake_setup {
-    /* For a timer wake, the CPU that recovers lost ones while parked; NO_CPU for none. */
-    unsigned waker;
-    unsigned sleeper;
     const struct idle_method *idle;
     enum wake_source source;
-    uint32_t hz; /* of the sleeper's tick, for WAKE_TICK */
-    uint64_t sleep_min_ns, sleep_max_ns;
-    uint32_t delay_rounds; /* planted after the first timestamp, as in `struct signal` */
-    bool waker_stays_busy; /* wake_plan_add() sets it for a waker on another core */
+    /* For a timer wake, `waker` is the CPU that recovers lost ones while parked, or NO_CPU. */
+    unsigned waker, sleeper;
+    uint32_t hz;                         /* of the sleeper's tick, for WAKE_TICK */
+    uint64_t sleep_min_ns, sleep_max_ns; /* wake_plan_add() chooses them if they are 0 */
+    uint32_t delay_rounds;               /* planted after the first timestamp */
 
-    /* The rest is for WAKE_TIMER. */
-    bool from_platform; /* the HPET or PIT wakes it, even where its own timer could */
+    /* If set, these take the sleeper's place, and a wake lasts until the last of them is awake. */
+    const unsigned *sleepers;
+    unsigned sleeper_count;
+    bool by_broadcast; /* one IPI, which also reaches every CPU that is not listed */
+
+    /* The rest is for timers. */
     /* If set, the waker waits in this with no timer after the warm-up, and recovers nothing. */
     const struct idle_method *waker_idle;
     uint64_t least_block_ns; /* wake-ups go on for this long, beyond those that are kept */
 };
 
-/* The likely time for one sample. */
-uint64_t wake_sample_ns(const struct wake_setup *setup);
+/* What a cell's samples must be enough for. */
+enum wake_need { NEED_ROUGH_MEDIAN, NEED_MEDIAN, NEED_TAIL, NEED_MAIN_TAIL };
+
+/* A cell with the factors `idle`, unless that is NULL, `wake`, and for a tick `hz`. */
+struct cell wake_cell(const struct wake_setup *setup);
+
+/* hz= for a tick, and otherwise the one rate 0. */
+struct rates wake_rates(const struct plan *plan, enum wake_source source);
+
+/* Sets the range of sleeps from sleep=, or to suit the method and the machine. */
+void wake_choose_sleep(const struct plan *plan, struct wake_setup *setup);
+
+/* Why `setup`, whose sleeps are chosen, cannot be measured; or NULL. */
+const char *wake_setup_problem(const struct plan *plan, const struct wake_setup *setup);
 
 bool wake_uses_platform_timer(const struct wake_setup *setup);
 
-/* Adds a cell that measures `setup`, or says why it cannot. The caller has set the factors. */
-struct cell *wake_plan_add(struct plan *plan, struct cell cell, const struct wake_setup *setup);
+/* The likely time for one sample. */
+uint64_t wake_sample_ns(const struct wake_setup *setup);
 
-/* Times one block of wake-ups. The block fails only if a CPU stalls. */
-void wake_measure(const struct wake_setup *setup, struct block *block);
+/*
+ * Adds a cell that measures `setup`, or says why it cannot. The caller has given it its factors,
+ * and may have set its trial, samples and `skipped`. Returns it if it will be measured.
+ */
+const struct cell *wake_plan_add(struct plan *plan, struct cell cell, struct wake_setup setup,
+                                 enum wake_need need);
 
-/* The trial of such a cell. */
+/* The timed wake-ups of one block. Those that were not timed are counted in the block. */
+struct wakes {
+    struct durations latency; /* from the signal to the sleeper's first timestamp */
+    struct durations round_trip, cost;
+    struct durations planted; /* the delay by itself, timed by the same CPU just before each */
+    bool has_checked_tsc;     /* the sleeper's, against the waker's or against its own countdown */
+    bool tsc_slipped;
+    bool has_stalled; /* the block failed for that, and not for want of samples */
+};
+
+/* Once, before any block. False if there is no memory for it. */
+bool wake_meter_start(const struct machine *machine);
+
+/* The block fails if a CPU stalls, or if nothing could be timed. */
+struct wakes wake_measure(const struct wake_setup *setup, struct block *block);
+
+/* For an experiment whose first metrics are these, the trial that cells get by default. */
+enum { WAKE_LATENCY, WAKE_ROUND_TRIP, WAKE_COST, WAKE_METRIC_COUNT };
 void wake_trial(const struct cell *cell, struct block *block);
 
-/* Sets the range of sleeps from sleep=, or to suit the machine. */
-void wake_choose_sleep(const struct plan *plan, struct wake_setup *setup);
+/* clang-format off */
+#define LATENCY_METRIC(comparison_)                                                                \
+    {"latency", "median", .better = BETTER_LOWER, .comparison = (comparison_), .is_latency = true}
+#define WAKE_METRICS                                                                               \
+    LATENCY_METRIC(COMPARE_DIFFERENCE),                                                            \
+    {"round_trip", "trip", .better = BETTER_LOWER},                                                \
+    {"waker_cost", "send", .better = BETTER_LOWER}
+/* clang-format on */

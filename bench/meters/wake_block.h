@@ -1,26 +1,41 @@
-/* Shared by the files of the wake meter alone. */
+/* Shared by the files that measure one block for the wake meter. */
 #pragma once
 
+#include "bench/meters/block.h"
 #include "bench/meters/wake.h"
 
 /* Longer than any SMI, so that a late wake-up is timed and not called lost. */
 #define LOST_AFTER_NS (250 * NS_PER_MS)
-/* Each loss costs that long, so a block ends early with the samples that it has. */
-#define MOST_LOST_PER_BLOCK 8
 
 struct wake_block {
+    const struct machine *machine;
     const struct wake_setup *setup;
     struct block *block;
+    struct wakes wakes;
     unsigned timed;
     uint64_t slept_ns;
     uint64_t least_end_tsc; /* on the sleeper's clock; 0 if the block ends with its samples */
-    struct idle_tally tally;
 };
 
-void wake_block_by_waker(struct wake_block *run);
-void wake_block_by_timer(struct wake_block *run);
+/* One wake-up, as the CPU that runs the block saw it. Times are in ticks. */
+struct attempt {
+    uint32_t disturbances, smis; /* this CPU's counts before it */
+    bool is_lost;
+    bool is_spoiled; /* something else woke a sleeper, or disturbed it */
+    int64_t latency, round_trip, cost, planted;
+};
 
-bool wake_block_wants_more(const struct wake_block *run);
-uint64_t wake_block_next_sleep_ns(struct wake_block *run);
-void wake_block_time_delay(struct wake_block *run);
-uint64_t wake_block_expected_ns(const struct wake_block *run);
+bool wake_by_cpu_start(const struct machine *machine);
+void wake_by_cpu(struct wake_block *run);
+void wake_by_timer(struct wake_block *run);
+
+bool wake_wants_more(const struct wake_block *run);
+uint64_t wake_next_sleep_ns(struct wake_block *run);
+uint64_t wake_expected_ns(const struct wake_block *run);
+
+/* Just before the signal is prepared, and once the sleeper has reported: keeps it, or counts it. */
+struct attempt attempt_begin(const struct wake_block *run);
+void attempt_classify(struct wake_block *run, const struct attempt *attempt);
+
+/* For a sleeper that not even an interrupt wakes. */
+void wake_give_up(struct wake_block *run);

@@ -1,153 +1,262 @@
-/* One block in which a CPU wakes another, by IPI or by a store. */
+/*
+ * One block in which a CPU wakes one or many others, by an interrupt or by a store.
+ *
+ * A sleeper numbers its sleeps from 1, and tells how far it is in three words, which only it
+ * writes:
+ *
+ *   begun = n      it has silenced its doorbell and is entering sleep n
+ *   ended = n      it is awake again: the reply that the waker's timed code waits for
+ *   reported = n   the fields after that word describe sleep n
+ *
+ * The waker alone writes `allowed`, the last sleep that it may begin. x86 keeps each CPU's stores
+ * in order and its loads in order, and all these words are volatile, so whoever sees a number also
+ * sees what was written before it. The waker signals only after `begun`, so no signal is silenced.
+ * A sleep that something else ends shows as `ended` coming too soon or as another `ring`, and is
+ * not timed.
+ *
+ * A lone sleeper polls until it is allowed its next sleep. Many go straight back to sleep, so that
+ * none spins while the others wake.
+ */
 #include "bench/meters/wake_block.h"
 
 #include <string.h>
 
-#include "apic/interrupts.h"
-#include "apic/timer.h"
-#include "bench/meters/block.h"
-#include "kernel/hw.h"
+#include "kernel/memory.h"
 #include "kernel/time/clock.h"
 #include "kernel/time/offset.h"
 
-/* A waker that halts, to leave a shared core alone, is up this early. */
-#define WAKER_HEAD_START_NS (20 * NS_PER_US)
+/* A waker that naps, to leave a shared core alone, is up this early. */
+#define HEAD_START_NS (20 * NS_PER_US)
 #define QUICK_ANSWER_NS (2 * NS_PER_US)
 #define RESCUE_EVERY_NS (10 * NS_PER_MS)
 #define PATIENCE_NS (2 * NS_PER_S)
-#define FINISHED UINT32_MAX
+/* To start a CPU, and to measure its offset twice. */
+#define OVERHEAD_PER_CPU_NS (3 * NS_PER_MS)
 
-/* Each word has one writer, and counts samples from 1. */
-static struct {
-    OWN_LINE volatile uint32_t go;
-    OWN_LINE volatile uint32_t ready;
-    OWN_LINE volatile uint32_t reply;
+static struct sleeper {
+    OWN_LINE volatile uint32_t begun;
+    OWN_LINE volatile uint32_t ended;
     OWN_LINE volatile uint32_t reported;
     volatile uint32_t ring, disturbances;
     volatile uint64_t woke_tsc;
-    struct ping_pong before, after;
-} shared;
+    struct sleep_counts counts;
 
-static void sleep_when_told(void *argument)
+    OWN_LINE volatile uint32_t allowed;
+    struct ping_pong *volatile exchange; /* to take part in, before any further sleep */
+    const struct wake_setup *setup;
+
+    /* The waker's own. */
+    OWN_LINE unsigned cpu;
+    uint32_t awaited; /* the sleep that this sample is to end */
+    struct tsc_offset offset;
+    struct ping_pong exchanges[2];
+} * sleepers;
+
+static unsigned sleeper_count;
+static void (*finish_first_signal)(uintptr_t target);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a name that the loop declares */
+#define FOR_EACH_SLEEPER(each)                                                                     \
+    for (struct sleeper *each = sleepers; each < sleepers + sleeper_count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+bool wake_by_cpu_start(const struct machine *machine)
 {
-    struct wake_block *run = argument;
-    const struct idle_method *method = run->setup->idle;
-    const struct percpu *self = percpu_self();
-    struct idle_tally tally = {0};
-    offset_follow(&shared.before);
-    if (run->setup->source == WAKE_TICK)
-        timer_start_ticks(run->setup->hz);
-
-    for (uint32_t sample = 1;; sample++) {
-        while (shared.go < sample && !team_stopping())
-            hw_relax();
-        if (shared.go != sample)
-            break;
-        idle_prepare();
-        uint32_t disturbances = interrupts_disturbances();
-        shared.ready = sample;
-        idle_wait(method, &tally);
-        shared.reply = sample;
-
-        shared.woke_tsc = self->woke_tsc;
-        shared.ring = self->doorbell;
-        shared.disturbances = interrupts_disturbances() - disturbances;
-        shared.reported = sample;
-    }
-    run->tally = tally;
-    if (shared.go == FINISHED)
-        offset_follow(&shared.after);
+    sleepers = memory_allocate(machine->cpu_count * sizeof *sleepers);
+    return sleepers;
 }
 
-/* Polls for a moment and then halts between looks, or with `rescue` nudges that CPU too. */
-static bool await(const volatile uint32_t *word, uint32_t value, unsigned rescue)
+static void sleep_repeatedly(void *argument)
+{
+    struct sleeper *self = argument;
+    const struct idle_method *method = self->setup->idle;
+    const struct percpu *cpu = percpu_self();
+    const struct ping_pong *done = NULL;
+    wake_start_ticks(self->setup->hz);
+    for (uint32_t sleep = 1;;) {
+        while (self->allowed < sleep && self->exchange == done && !dispatch_stopping())
+            hw_relax();
+        idle_prepare();
+        if (dispatch_stopping())
+            return;
+        if (self->exchange != done) {
+            done = self->exchange;
+            offset_follow(self->exchange);
+            continue;
+        }
+        uint32_t disturbances = backend_disturbances();
+        self->begun = sleep;
+        idle_wait(method, &self->counts);
+        self->ended = sleep;
+
+        self->woke_tsc = cpu->woke_tsc;
+        self->ring = cpu->doorbell;
+        self->disturbances = backend_disturbances() - disturbances;
+        self->reported = sleep++;
+    }
+}
+
+/* Polls for a moment and then naps between looks, or with `rescue` nudges the sleeper too. */
+static bool await(const struct sleeper *sleeper, const volatile uint32_t *word, bool rescue)
 {
     uint64_t quick = clock_deadline(QUICK_ANSWER_NS), deadline = clock_deadline(PATIENCE_NS);
-    while (*word != value) {
+    while (*word < sleeper->awaited) {
         if (clock_passed(deadline))
-            return *word == value;
-        if (rescue != NO_CPU)
-            team_nudge(rescue);
+            return *word >= sleeper->awaited;
+        if (rescue)
+            dispatch_nudge(sleeper->cpu);
         if (!clock_passed(quick))
             continue;
-        timer_sleep_until(clock_deadline(rescue == NO_CPU ? WAKER_HEAD_START_NS : RESCUE_EVERY_NS));
-        if (*word != value)
+        idle_nap(rescue ? RESCUE_EVERY_NS : HEAD_START_NS);
+        if (*word < sleeper->awaited)
             hw_relax(); /* a CPU so slow that the nap was over at once has not yet given way */
     }
     return true;
 }
 
-static void let_sleep(struct wake_block *run)
+static struct tsc_offset measure_offset(struct sleeper *sleeper, unsigned exchange)
 {
-    uint64_t end = clock_deadline(wake_block_next_sleep_ns(run));
-    /* A halt can let C1E slow the clock, which would then pick up during the timed window. */
-    if (!run->setup->waker_stays_busy)
-        timer_sleep_until(end - clock_ticks_from_ns(WAKER_HEAD_START_NS));
+    sleeper->exchange = &sleeper->exchanges[exchange];
+    if (sleeper_count > 1)
+        dispatch_nudge(sleeper->cpu);
+    return offset_lead(&sleeper->exchanges[exchange]);
+}
+
+/*
+ * The waker stays busy, because a halt can let C1E slow its clock, which would then pick up during
+ * the timed window. Only beside a sleeper on its own core does it nap.
+ */
+static void let_sleep(struct wake_block *run, bool shares_core)
+{
+    uint64_t end = clock_deadline(wake_next_sleep_ns(run));
+    if (shares_core)
+        idle_until(idle_nap_method(), end - clock_ticks_from_ns(HEAD_START_NS), NULL, NULL);
     hw_spin_until(end);
 }
 
-static void time_one(struct wake_block *run, uint32_t sample, int64_t offset)
+static enum ring ring_of(enum wake_source source)
 {
-    const struct wake_setup *setup = run->setup;
-    struct block *block = run->block;
-    uint64_t timeout_ns = LOST_AFTER_NS + (setup->source == WAKE_TICK ? NS_PER_S / setup->hz : 0);
-    uint32_t disturbances = interrupts_disturbances();
-    shared.go = sample;
-    if (!await(&shared.ready, sample, NO_CPU)) {
-        block->failure = "the sleeper never went to sleep";
-        return;
-    }
-    let_sleep(run);
-    wake_block_time_delay(run);
-
-    uint32_t smis = sensors_smi_count();
-    /* Reading `reply` also brings its line here, as it would be for any CPU that waits on it. */
-    bool woke_too_soon = shared.reply == sample;
-    struct signal signal = {.delay_rounds = setup->delay_rounds,
-                            .reply = &shared.reply,
-                            .expected = sample,
-                            .deadline_tsc = clock_deadline(timeout_ns)};
-    bool arrived = woke_too_soon || wake_send(wake_prepare(setup->source, setup->sleeper), &signal);
-    if (!await(&shared.reported, sample, arrived ? NO_CPU : setup->sleeper)) {
-        block_lose_sleeper(block);
-    } else if (!arrived) {
-        block->lost++;
-    } else if (sensors_smi_count() != smis) {
-        block->smi_samples++;
-    } else if (woke_too_soon || shared.disturbances || interrupts_disturbances() != disturbances ||
-               shared.ring != (setup->source == WAKE_IPI ? RING_IPI : RING_STORE)) {
-        block->discarded++;
-    } else {
-        block_add_duration(block, WAKE_LATENCY, shared.woke_tsc - offset - signal.sent_tsc);
-        block_add_duration(block, WAKE_ROUND_TRIP, signal.replied_tsc - signal.sent_tsc);
-        block_add_duration(block, WAKE_COST, signal.done_tsc - signal.sent_tsc);
-        run->timed++;
-    }
+    return source == backend_traits()->interrupt ? RING_IPI : RING_STORE;
 }
 
-/* The offset is measured around every block, because parking can stop a TSC. */
+static void signal_the_rest(uintptr_t first_target)
+{
+    if (finish_first_signal)
+        finish_first_signal(first_target);
+    for (unsigned i = 1; i < sleeper_count; i++)
+        backend_ring(sleepers[i].cpu, ring_of(sleepers->setup->source));
+}
+
+/* Returns whether every sleeper replied in time. */
+static bool signal_all(const struct wake_setup *setup, struct signal *signal)
+{
+    const struct sleeper *last = &sleepers[sleeper_count - 1];
+    *signal = (struct signal){
+        .delay_rounds = setup->delay_rounds,
+        .reply = &last->ended,
+        .expected = last->awaited,
+        .deadline_tsc = clock_deadline(LOST_AFTER_NS + (setup->hz ? NS_PER_S / setup->hz : 0)),
+    };
+    struct prepared_write write =
+        backend_prepare_wake(setup->source, setup->by_broadcast ? EVERY_OTHER_CPU : sleepers->cpu);
+    if (sleeper_count > 1 && !setup->by_broadcast) {
+        finish_first_signal = write.then;
+        write.then = signal_the_rest;
+    }
+    signal_send(write, signal);
+    if (sleeper_count == 1)
+        return signal->replied_tsc;
+
+    FOR_EACH_SLEEPER (each) {
+        for (bool late = false; each->ended < each->awaited; hw_relax()) {
+            if (late)
+                return false;
+            late = clock_passed(signal->deadline_tsc);
+        }
+    }
+    signal->replied_tsc = stamp();
+    return true;
+}
+
+static void time_one(struct wake_block *run, bool shares_core)
+{
+    FOR_EACH_SLEEPER (each) {
+        each->awaited = each->reported + 1;
+        each->allowed = MAX(each->allowed, each->awaited);
+        if (!await(each, &each->begun, false)) {
+            run->block->failure = "the sleeper never went to sleep";
+            return;
+        }
+    }
+    let_sleep(run, shares_core);
+
+    struct attempt attempt = attempt_begin(run);
+    struct signal signal = {0};
+    /* Reading `ended` also brings its line here, as it would be for any CPU that waits on it. */
+    FOR_EACH_SLEEPER (each)
+        attempt.is_spoiled |= each->ended >= each->awaited;
+    bool is_signalled = !attempt.is_spoiled;
+    attempt.is_lost = is_signalled && !signal_all(run->setup, &signal);
+
+    attempt.latency = INT64_MIN;
+    FOR_EACH_SLEEPER (each) {
+        bool is_asleep = each->ended < each->awaited;
+        if ((is_signalled || !is_asleep) && !await(each, &each->reported, is_asleep)) {
+            wake_give_up(run);
+            return;
+        }
+        int64_t latency = each->woke_tsc - offset_correction(each->offset) - signal.sent_tsc;
+        attempt.latency = MAX(attempt.latency, latency);
+        attempt.is_spoiled |= each->ring != ring_of(run->setup->source) || each->disturbances ||
+                              each->ended != each->awaited;
+    }
+    attempt.round_trip = signal.replied_tsc - signal.sent_tsc;
+    attempt.cost = signal.done_tsc - signal.sent_tsc;
+    attempt_classify(run, &attempt);
+}
+
+/* Offsets are measured around every block, because parking can stop a TSC. */
 static void wake_repeatedly(void *argument)
 {
     struct wake_block *run = argument;
-    struct tsc_offset before = offset_lead(&shared.before);
-    int64_t offset = offset_correction(before);
-    for (uint32_t sample = 1; wake_block_wants_more(run); sample++)
-        time_one(run, sample, offset);
+    bool shares_core = false, is_corrected = false;
+    FOR_EACH_SLEEPER (each) {
+        shares_core |= shared_level(run->machine, run->setup->waker, each->cpu) == LEVEL_CORE;
+        each->offset = measure_offset(each, 0);
+        is_corrected |= offset_correction(each->offset) != 0;
+    }
+    while (wake_wants_more(run))
+        time_one(run, shares_core);
     if (run->block->failure)
         return;
 
-    shared.go = FINISHED;
-    if (!offset_held(before, offset_lead(&shared.after)) || run->setup->idle->stops_tsc)
+    run->wakes.has_checked_tsc = !run->setup->idle->stops_tsc;
+    FOR_EACH_SLEEPER (each)
+        if (run->wakes.has_checked_tsc && !run->wakes.tsc_slipped)
+            run->wakes.tsc_slipped = !offset_held(each->offset, measure_offset(each, 1));
+    if (!run->wakes.has_checked_tsc || run->wakes.tsc_slipped)
         run->block->flags |= FLAG_ROUND_TRIP;
-    else if (offset)
+    else if (is_corrected)
         run->block->flags |= FLAG_TSC_OFFSET;
 }
 
-void wake_block_by_waker(struct wake_block *run)
+void wake_by_cpu(struct wake_block *run)
 {
-    const struct role roles[] = {
-        {run->setup->waker, wake_repeatedly, run, 0},
-        {run->setup->sleeper, sleep_when_told, run, SPAN_CLOCK | SPAN_IDLE}};
-    memset((void *)&shared, 0, sizeof shared);
-    block_play(run->block, roles, COUNT_OF(roles), wake_block_expected_ns(run));
+    const struct wake_setup *setup = run->setup;
+    struct task tasks[MAX_CPUS];
+    sleeper_count = setup->sleepers ? setup->sleeper_count : 1;
+    memset((void *)sleepers, 0, sleeper_count * sizeof *sleepers);
+    tasks[0] = (struct task){setup->waker, wake_repeatedly, run, 0};
+    for (unsigned i = 0; i < sleeper_count; i++) {
+        struct sleeper *sleeper = &sleepers[i];
+        sleeper->setup = setup;
+        sleeper->cpu = setup->sleepers ? setup->sleepers[i] : setup->sleeper;
+        sleeper->allowed = sleeper_count > 1 ? UINT32_MAX : 0;
+        tasks[i + 1] =
+            (struct task){sleeper->cpu, sleep_repeatedly, sleeper, SPAN_CLOCK | SPAN_IDLE};
+    }
+    uint64_t overhead_ns = (sleeper_count - 1) * OVERHEAD_PER_CPU_NS;
+    block_run(run->block, tasks, sleeper_count + 1, wake_expected_ns(run) + overhead_ns);
+    FOR_EACH_SLEEPER (each)
+        block_judge_sleep(run->block, setup->idle, &each->counts, run->slept_ns + overhead_ns);
 }

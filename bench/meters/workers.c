@@ -1,14 +1,14 @@
 #include "bench/meters/workers.h"
 
-#include "apic/timer.h"
-#include "bench/meters/block.h"
+#include "idle/wake.h"
 #include "kernel/time/clock.h"
 
-struct hand {
-    const struct crew *crew;
+/* One CPU's own. */
+struct part {
+    const struct workers *workers;
     const struct idle_method *method;
     unsigned index;
-    struct idle_tally tally;
+    struct sleep_counts counts;
 };
 
 static unsigned absent; /* of the CPUs besides the leader */
@@ -17,52 +17,44 @@ static unsigned absent; /* of the CPUs besides the leader */
 static void arrive(bool will_be_busy)
 {
     __atomic_sub_fetch(&absent, 1, __ATOMIC_SEQ_CST);
-    while (will_be_busy && __atomic_load_n(&absent, __ATOMIC_RELAXED) && !team_stopping())
+    while (will_be_busy && __atomic_load_n(&absent, __ATOMIC_RELAXED) && !dispatch_stopping())
         hw_relax();
 }
 
 static void work(void *argument)
 {
-    const struct hand *hand = argument;
-    if (hand->index)
+    const struct part *part = argument;
+    if (part->index)
         arrive(true);
-    hand->crew->work(hand->crew->argument, hand->index);
+    part->workers->work(part->workers->argument, part->index);
 }
 
 static void wait(void *argument)
 {
-    struct hand *hand = argument;
-    struct idle_tally tally = {0}; /* on this CPU's own stack, away from the others' lines */
-    if (hand->crew->hz)
-        timer_start_ticks(hand->crew->hz);
-    arrive(hand->method->depth < DEPTH_C1);
-    team_idle(hand->method, &tally);
-    hand->tally = tally;
+    struct part *part = argument;
+    struct sleep_counts counts = {0}; /* on this CPU's own stack, away from the others' lines */
+    wake_start_ticks(part->workers->hz);
+    arrive(part->method->kind < IDLE_HALT);
+    dispatch_idle(part->method, &counts);
+    part->counts = counts;
 }
 
-bool crew_play(const struct cell *cell, struct block *block, const struct crew *crew)
+bool workers_run(const struct cell *cell, struct block *block, const struct workers *workers)
 {
-    struct role roles[MAX_CPUS];
-    struct hand hands[MAX_CPUS];
+    struct task tasks[MAX_CPUS];
+    struct part parts[MAX_CPUS];
     for (unsigned i = 0; i < cell->cpu_count; i++) {
-        hands[i] = (struct hand){crew, cell->idle, i, {0}};
-        roles[i] = i < crew->busy ? (struct role){cell->cpus[i], work, &hands[i], SPAN_CLOCK}
-                                  : (struct role){cell->cpus[i], wait, &hands[i],
-                                                  crew->shows_sleep ? SPAN_IDLE : 0};
+        parts[i] = (struct part){workers, cell->idle, i, {0}};
+        tasks[i] = i < workers->busy ? (struct task){cell->cpus[i], work, &parts[i], SPAN_CLOCK}
+                                     : (struct task){cell->cpus[i], wait, &parts[i],
+                                                     workers->shows_sleep ? SPAN_IDLE : 0};
     }
     absent = cell->cpu_count - 1;
     uint64_t start = hw_ticks();
-    bool is_good = block_play(block, roles, cell->cpu_count, crew->longest_ns);
+    bool is_good = block_run(block, tasks, cell->cpu_count, workers->longest_ns);
     uint64_t elapsed_ns = (double)(hw_ticks() - start) * clock_units_per_tick();
 
-    for (unsigned i = crew->busy; i < cell->cpu_count; i++)
-        block_judge_sleep(block, cell->idle, &hands[i].tally, elapsed_ns);
+    for (unsigned i = workers->busy; i < cell->cpu_count; i++)
+        block_judge_sleep(block, cell->idle, &parts[i].counts, elapsed_ns);
     return is_good;
-}
-
-const char *crew_timer_problem(const struct idle_method *method)
-{
-    if (timer_missing())
-        return timer_missing();
-    return method->stops_timer ? "the APIC timer stops in this idle state" : NULL;
 }

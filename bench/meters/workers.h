@@ -1,9 +1,9 @@
 /* A cell whose first CPUs are busy, while the rest wait in its idle method. */
 #pragma once
 
-#include "bench/plan/plan.h"
+#include "bench/meters/block.h"
 
-struct crew {
+struct workers {
     unsigned busy; /* how many of the cell's CPUs; at least one, and the first leads */
     void (*work)(void *argument, unsigned index);
     void *argument;
@@ -12,8 +12,5 @@ struct crew {
     uint64_t longest_ns; /* that the leader may take */
 };
 
-/* block_play() for the crew, which also flags idle methods that did not sleep as asked. */
-bool crew_play(const struct cell *cell, struct block *block, const struct crew *crew);
-
-/* Why a CPU cannot count on its own timer while it waits in this method, or NULL. */
-const char *crew_timer_problem(const struct idle_method *method);
+/* block_run() for such a cell, which also flags idle methods that did not sleep as asked. */
+bool workers_run(const struct cell *cell, struct block *block, const struct workers *workers);

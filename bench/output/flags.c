@@ -1,6 +1,7 @@
 #include "bench/output/flags.h"
 
 #include "bench/plan/cell.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/log/record.h"
 
@@ -31,13 +32,13 @@ void flags_record(unsigned flags)
     record_close();
 }
 
-void flags_letters(unsigned flags, char letters[FLAG_LETTERS_SIZE])
+struct figure flags_letters(unsigned flags)
 {
-    _Static_assert(COUNT_OF(rows) < FLAG_LETTERS_SIZE, "no room for every letter");
+    struct figure letters = {""};
     for (unsigned i = 0; i < COUNT_OF(rows); i++)
         if (flags & rows[i].flag)
-            *letters++ = rows[i].letter;
-    *letters = '\0';
+            APPEND(letters.text, "%c", rows[i].letter);
+    return letters;
 }
 
 void flags_explain(unsigned flags)

@@ -1,14 +1,13 @@
 /* The words and letters for `enum flag`. */
 #pragma once
 
-#include "kernel/base.h"
-
-#define FLAG_LETTERS_SIZE 16
+#include "kernel/figure.h"
 
 /* Writes the `flags` field of a record. */
 void flags_record(unsigned flags);
 
-void flags_letters(unsigned flags, char letters[FLAG_LETTERS_SIZE]);
+struct figure flags_letters(unsigned flags);
+#define LETTERS(flags) (flags_letters(flags).text)
 
 /* Prints what each of these flags' letters means. */
 void flags_explain(unsigned flags);

@@ -1,12 +1,11 @@
 /* The matrix as text: a row for each sleeper, and a column for each waker. */
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
+#include "bench/output/conclusions.h"
 
-#include "bench/experiments/matrix/matrix.h"
-#include "bench/output/figure.h"
+#include <inttypes.h>
+
+#include "bench/meters/wake.h"
 #include "bench/output/flags.h"
-#include "bench/statistics/summarise.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/log/summary.h"
 #include "kernel/time/clock.h"
@@ -32,12 +31,12 @@ struct map {
 
 static double latency_of(const struct cell *cell)
 {
-    return cell->series[WAKE_LATENCY].estimate.value;
+    return cell->series[0].estimate.value;
 }
 
 static bool is_pair(const struct cell *cell)
 {
-    return cell && cell_factor(cell, "sleeper");
+    return cell && cell->is_mapped;
 }
 
 /* Round trips set the scale only where there is nothing else. */
@@ -78,14 +77,15 @@ static double shade_span(const struct map *map)
 
 static void print_entry(const struct map *map, const struct cell *cell, bool with_figure)
 {
-    char figure[FIGURE_SIZE] = "", shade = 'x';
+    struct figure figure = {""};
+    char shade = 'x';
     if (cell && !cell->skipped) {
         double share = MAX(0, latency_of(cell) - latency_of(map->fastest)) / shade_span(map);
         shade = is_off_scale(map, cell) ? 'R' : shades[MIN((unsigned)(share * SHADES), SHADES - 1)];
-        figure_text(latency_of(cell), figure);
+        figure = figure_of(latency_of(cell));
     }
     if (with_figure)
-        console_printf("%*s%c", FIGURE_WIDTH - 1, figure, shade);
+        console_printf("%*s%c", FIGURE_WIDTH - 1, figure.text, shade);
     else
         console_printf("%*c", SHADE_WIDTH, shade);
 }
@@ -99,7 +99,7 @@ static void print_group(uint32_t group, int width)
 }
 
 /* Narrow columns have their APIC IDs written downwards. */
-static void print_heading(const struct cpu *cpus, const uint16_t *wakers, unsigned count,
+static void print_heading(const struct cpu *cpus, const unsigned *wakers, unsigned count,
                           bool with_figures)
 {
     uint32_t place = 1;
@@ -120,8 +120,8 @@ static void print_heading(const struct cpu *cpus, const uint16_t *wakers, unsign
     }
 }
 
-static void print_band(const struct cpu *cpus, const struct matrix_cpus *chosen,
-                       const struct map *map, unsigned first, unsigned end)
+static void print_band(const struct cpu *cpus, const struct cpu_list *chosen, const struct map *map,
+                       unsigned first, unsigned end)
 {
     bool with_figures = chosen->count <= MOST_WITH_FIGURES;
     const struct cell *next = map->first;
@@ -149,63 +149,37 @@ static void print_band(const struct cpu *cpus, const struct matrix_cpus *chosen,
     }
 }
 
-static void print_map(const struct cpu *cpus, const struct matrix_cpus *chosen,
-                      const struct map *map)
+static void print_map(const struct cpu *cpus, const struct cpu_list *chosen, const struct map *map)
 {
-    char low[FIGURE_SIZE], high[FIGURE_SIZE], letters[FLAG_LETTERS_SIZE];
-    flags_letters(map->flags, letters);
     console_printf("\nMedian latency in %s of %s by %s%s%s. Rows sleep, columns wake.\n",
-                   clock_unit(), map->first->idle->name, cell_factor(map->first, "wake")->text,
-                   *letters ? ", flags " : "", letters);
+                   clock_unit(), map->first->idle->name, wake_source_name(map->first->wake->source),
+                   map->flags ? ", flags " : "", LETTERS(map->flags));
     for (unsigned first = 0; first < chosen->count; first += BAND_COLUMNS)
         print_band(cpus, chosen, map, first, MIN(first + BAND_COLUMNS, chosen->count));
     console_printf("  Shades %s run from %s to %s; x was skipped. CPUs are APIC IDs.\n", shades,
-                   figure_text(latency_of(map->fastest), low),
-                   figure_text(latency_of(map->fastest) + shade_span(map), high));
+                   FIGURE(latency_of(map->fastest)),
+                   FIGURE(latency_of(map->fastest) + shade_span(map)));
     if (map->has_one_way && map->flags & FLAG_ROUND_TRIP)
         console_printf("  R is a round trip, which the shades leave out.\n");
 }
 
-static void print_everyone(const struct cell *cell)
+static struct label pair_text(const struct cpu *cpus, const struct cell *cell)
 {
-    const struct series *awake = &cell->series[WAKE_ALL_AWAKE];
-    char median[FIGURE_SIZE], p99[FIGURE_SIZE], sent[FIGURE_SIZE], letters[FLAG_LETTERS_SIZE];
-    flags_letters(cell->flags, letters);
-    console_printf("Waking all (%u), %-10s: awake in %s %s (p99 %s), sent in %s  %s\n",
-                   cell->cpu_count - 1, cell_factor(cell, "send")->text,
-                   figure_text(awake->estimate.value, median), clock_unit(),
-                   figure_text(series_describe(awake).p99, p99),
-                   figure_text(cell->series[WAKE_ALL_SENT].estimate.value, sent), letters);
+    struct label pair = {""};
+    APPEND(pair.text, "%s (%" PRIu32 " wakes %" PRIu32 ")", DURATION(latency_of(cell)),
+           cpus[cell->cpus[0]].apic_id, cpus[cell->cpus[1]].apic_id);
+    return pair;
 }
 
-void matrix_print(const struct plan *plan, const struct matrix_cpus *chosen)
+void maps_print(const struct plan *plan, const struct cpu_list *mapped)
 {
+    const struct cpu *cpus = plan->context->machine->cpus;
     for (struct map map = find_map(plan->first); map.first; map = find_map(map.end)) {
-        if (map.fastest)
-            print_map(plan->context->machine->cpus, chosen, &map);
-        for (const struct cell *cell = map.end; cell && !is_pair(cell); cell = cell->next)
-            if (!cell->skipped)
-                print_everyone(cell);
-    }
-}
-
-static const char *pair_text(const struct cell *cell, char text[CONSOLE_COLUMNS])
-{
-    char figure[FIGURE_SIZE];
-    snprintf(text, CONSOLE_COLUMNS, "%s (%" PRId64 " wakes %" PRId64 ")",
-             figure_text(latency_of(cell), figure), cell_factor(cell, "waker")->number,
-             cell_factor(cell, "sleeper")->number);
-    return text;
-}
-
-void matrix_summarise(const struct plan *plan)
-{
-    for (struct map map = find_map(plan->first); map.first; map = find_map(map.end)) {
-        char fastest[CONSOLE_COLUMNS], slowest[CONSOLE_COLUMNS], letters[FLAG_LETTERS_SIZE];
-        flags_letters(map.flags, letters);
-        if (map.fastest)
-            summary_add(SUMMARY_RESULTS, "matrix, %s by %s, in %s: %s to %s %s",
-                        map.first->idle->name, cell_factor(map.first, "wake")->text, clock_unit(),
-                        pair_text(map.fastest, fastest), pair_text(map.slowest, slowest), letters);
+        if (!map.fastest)
+            continue;
+        print_map(cpus, mapped, &map);
+        summary_add(SUMMARY_RESULTS, "matrix, %s by %s: %s to %s %s", map.first->idle->name,
+                    wake_source_name(map.first->wake->source), pair_text(cpus, map.fastest).text,
+                    pair_text(cpus, map.slowest).text, LETTERS(map.flags));
     }
 }

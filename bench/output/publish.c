@@ -62,6 +62,20 @@ static void record_blocks(const double *blocks, unsigned count, size_t samples)
     record_integer("n", samples ? samples : known);
 }
 
+void publish_histogram(const struct histogram *histogram)
+{
+    record_object("histogram");
+    record_array("edges");
+    for (unsigned bin = histogram->first; histogram->end && bin <= histogram->end; bin++)
+        record_number(NULL, (double)histogram_edge(bin) * clock_units_per_tick());
+    record_close();
+    record_array("counts");
+    for (unsigned bin = histogram->first; bin < histogram->end; bin++)
+        record_integer(NULL, histogram->counts[bin]);
+    record_close();
+    record_close();
+}
+
 static void record_tail(const struct cell *cell, const struct series *series)
 {
     struct distribution all = series_describe(series);
@@ -75,26 +89,22 @@ static void record_tail(const struct cell *cell, const struct series *series)
     record_optional("smi_samples", sensors_have(COUNTER_SMI), cell->smi_samples);
 
     struct histogram histogram;
-    samples_histogram(series->samples, series->sample_count, &histogram);
-    record_object("histogram");
-    record_array("edges");
-    for (unsigned i = 0; i <= histogram.bin_count; i++)
-        record_number(NULL, (double)histogram.edges[i] * clock_units_per_tick());
-    record_close();
-    record_array("counts");
-    for (unsigned i = 0; i < histogram.bin_count; i++)
-        record_integer(NULL, histogram.counts[i]);
-    record_close();
+    histogram_of(&histogram, series->samples, series->sample_count);
+    publish_histogram(&histogram);
+}
+
+void publish_cpus(const struct plan *plan, const struct cell *cell)
+{
+    record_array("cpus");
+    for (unsigned i = 0; i < cell->cpu_count; i++)
+        record_integer(NULL, plan->context->machine->cpus[cell->cpus[i]].apic_id);
     record_close();
 }
 
 /* What holds for the whole cell goes with its first result alone. */
 static void record_circumstances(const struct plan *plan, const struct cell *cell)
 {
-    record_array("cpus");
-    for (unsigned i = 0; i < cell->cpu_count; i++)
-        record_integer(NULL, plan->context->machine->cpus[cell->cpus[i]].apic_id);
-    record_close();
+    publish_cpus(plan, cell);
     evidence_record(&cell->evidence);
     if (cell->via)
         record_text("via", cell->via);
@@ -108,7 +118,7 @@ static void publish_value(const struct plan *plan, struct cell *cell, unsigned i
     record_estimate(metric->name, metric_unit(metric), metric->better, series->estimate);
     record_blocks(series->blocks, cell->block_count, series->sample_count);
     flags_record(cell->flags);
-    if (metric->has_tail && series->sample_count)
+    if (metric->is_latency && series->sample_count)
         record_tail(cell, series);
     else if (is_first && cell->lost && !metric->pooling)
         record_integer("lost", cell->lost);
@@ -139,14 +149,14 @@ static void publish_comparison(const struct plan *plan, const struct cell *cell,
     record_end();
 }
 
-void publish_series(const struct plan *plan, const struct cell *cell, unsigned metric,
-                    const double *seconds, const double *values, unsigned count)
+static void publish_curve(const struct plan *plan, const struct cell *cell)
 {
+    const struct curve *curve = cell->curve;
     begin("series", plan, cell);
-    record_text("metric", plan->experiment->metrics[metric].name);
-    record_text("unit", metric_unit(&plan->experiment->metrics[metric]));
-    record_numbers("seconds", seconds, count);
-    record_numbers("values", values, count);
+    record_text("metric", plan->experiment->metrics[curve->metric].name);
+    record_text("unit", metric_unit(&plan->experiment->metrics[curve->metric]));
+    record_numbers("seconds", curve->seconds, curve->count);
+    record_numbers("values", curve->values, curve->count);
     record_end();
 }
 
@@ -160,12 +170,12 @@ void publish_records(struct plan *plan)
             continue;
         }
         for (unsigned i = 0, published = 0; i < metric_count(plan->experiment); i++) {
-            if (plan->experiment->metrics[i].is_unpublished)
-                continue;
             if (is_known(cell->series[i].estimate.value) && !cell->is_control)
                 publish_value(plan, cell, i, published++ == 0);
             if (is_known(cell->series[i].versus.value))
                 publish_comparison(plan, cell, i);
         }
+        if (cell->curve && is_known(cell->series[cell->curve->metric].estimate.value))
+            publish_curve(plan, cell);
     }
 }

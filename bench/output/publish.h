@@ -2,15 +2,16 @@
 #pragma once
 
 #include "bench/plan/experiment.h"
+#include "bench/statistics/histogram.h"
 
 void publish_records(struct plan *plan);
 
 /* Writes a cell's factors as a field of the open record. */
 void publish_factors(const char *name, const struct cell *cell);
 
-/* A `series` record: one of a cell's metrics over time. */
-void publish_series(const struct plan *plan, const struct cell *cell, unsigned metric,
-                    const double *seconds, const double *values, unsigned count);
+/* The field `histogram` of the open record. */
+void publish_cpus(const struct plan *plan, const struct cell *cell);
+void publish_histogram(const struct histogram *histogram);
 
 /* The unit in which a metric is reported. */
 const char *metric_unit(const struct metric *metric);

@@ -1,16 +1,13 @@
 #include "bench/output/table.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#include "bench/output/figure.h"
 #include "bench/output/flags.h"
 #include "bench/output/publish.h"
 #include "bench/statistics/summarise.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
-#include "kernel/time/clock.h"
 
-#define ENTRY_SIZE EVIDENCE_TEXT_SIZE
 #define MAX_COLUMNS 40
 #define MAX_FACTOR_COLUMNS 10
 #define SKETCH_WIDTH 20
@@ -41,71 +38,60 @@ struct table {
     const struct cell *model;     /* its first row */
     unsigned count, factor_count; /* the factors come first, and the flags next */
     struct column columns[MAX_COLUMNS];
-    int lowest_octave, highest_octave; /* of every sample, so that sketches share a scale */
+    unsigned first_bin, end_bin; /* of every sample, so that sketches share a scale */
 };
-
-static int octave_of(int32_t sample)
-{
-    return sample < 1 ? 0 : 31 - __builtin_clz(sample);
-}
 
 /* A histogram on a logarithmic axis, in which even one sample shows. */
 static void sketch(const struct table *table, const struct series *series, char *text)
 {
     static const char shades[] = ".:-=+*#";
     size_t counts[SKETCH_WIDTH] = {0};
-    int octaves = table->highest_octave - table->lowest_octave + 1;
-    for (size_t i = 0; i < series->sample_count; i++) {
-        int32_t sample = MAX(series->samples[i], 1);
-        int octave = octave_of(sample);
-        int eighths = 8 * (octave - table->lowest_octave) + (((int64_t)sample << 3 >> octave) & 7);
-        counts[eighths * SKETCH_WIDTH / (8 * octaves)]++;
-    }
+    for (size_t i = 0; i < series->sample_count; i++)
+        counts[(histogram_bin(series->samples[i]) - table->first_bin) * SKETCH_WIDTH /
+               MAX(table->end_bin - table->first_bin, SKETCH_WIDTH)]++;
     text[0] = text[SKETCH_WIDTH + 1] = '|';
-    text[SKETCH_WIDTH + 2] = '\0';
     for (unsigned i = 0; i < SKETCH_WIDTH; i++)
         text[i + 1] = counts[i] ? shades[(uint64_t)counts[i] * 6 / series->sample_count] : ' ';
 }
 
-static void interval_text(struct estimate estimate, char *text)
+static double figure_in(const struct column *column, const struct cell *cell)
 {
-    char low[FIGURE_SIZE], high[FIGURE_SIZE];
-    if (is_known(estimate.low))
-        snprintf(text, ENTRY_SIZE, "%s..%s", figure_text(estimate.low, low),
-                 figure_text(estimate.high, high));
+    const struct series *series = &cell->series[column->metric];
+    if (column->content == P99 || column->content == MAXIMUM)
+        return !series->sample_count    ? UNKNOWN
+               : column->content == P99 ? series_describe(series).p99
+                                        : series_describe(series).max;
+    if (column->content == LOST)
+        return cell->lost ? cell->lost : UNKNOWN;
+    return column->content == VALUE    ? series->estimate.value
+           : column->content == VERSUS ? series->versus.value
+                                       : UNKNOWN;
 }
 
 /* Empty where the cell has nothing to show. */
-static void entry_text(const struct table *table, const struct column *column,
-                       const struct cell *cell, char text[ENTRY_SIZE])
+static struct label entry(const struct table *table, const struct column *column,
+                          const struct cell *cell)
 {
     const struct series *series = &cell->series[column->metric];
-    text[0] = '\0';
-    if (column->content == FACTOR && cell_factor(cell, column->heading))
-        factor_level(cell_factor(cell, column->heading), text, ENTRY_SIZE);
+    struct estimate estimate = column->content == INTERVAL ? series->estimate : series->versus;
+    double figure = figure_in(column, cell);
+    struct label entry = {""};
+    if (column->content == FACTOR)
+        entry = cell_level(cell, column->heading);
     else if (column->content == FLAGS)
-        flags_letters(cell->flags, text);
-    else if (column->content == VALUE && series->estimate.value > 0 &&
-             series->estimate.value < TINY)
-        snprintf(text, ENTRY_SIZE, "%.0e", series->estimate.value);
-    else if (column->content == VALUE && is_known(series->estimate.value))
-        figure_text(series->estimate.value, text);
-    else if (column->content == INTERVAL)
-        interval_text(series->estimate, text);
-    else if (column->content == P99 && series->sample_count)
-        figure_text(series_describe(series).p99, text);
-    else if (column->content == MAXIMUM && series->sample_count)
-        figure_text(series_describe(series).max, text);
-    else if (column->content == LOST && cell->lost)
-        figure_text(cell->lost, text);
-    else if (column->content == VERSUS && is_known(series->versus.value))
-        figure_text(series->versus.value, text);
-    else if (column->content == VERSUS_INTERVAL)
-        interval_text(series->versus, text);
+        APPEND(entry.text, "%s", LETTERS(cell->flags));
+    else if (column->content == VALUE && figure > 0 && figure < TINY)
+        APPEND(entry.text, "%.0e", figure);
+    else if (is_known(figure))
+        APPEND(entry.text, "%s", FIGURE(figure));
+    else if ((column->content == INTERVAL || column->content == VERSUS_INTERVAL) &&
+             is_known(estimate.low))
+        APPEND(entry.text, "%s..%s", FIGURE(estimate.low), FIGURE(estimate.high));
     else if (column->content == SKETCH && series->sample_count)
-        sketch(table, series, text);
+        sketch(table, series, entry.text);
     else if (column->content == EVIDENCE)
-        evidence_text(&cell->evidence, text);
+        evidence_text(&cell->evidence, entry.text);
+    return entry;
 }
 
 /* The first metric that the cell has. */
@@ -120,7 +106,7 @@ static unsigned main_metric(const struct cell *cell)
 /* Each part of an experiment gets a table: the cells with one main metric and one first factor. */
 static bool is_row(const struct cell *cell, const struct cell *model)
 {
-    if (cell->skipped || main_metric(cell) != main_metric(model))
+    if (cell->skipped || cell->is_mapped || main_metric(cell) != main_metric(model))
         return false;
     return cell->factor_count && model->factor_count
                ? strcmp(cell->factors[0].name, model->factors[0].name) == 0
@@ -132,12 +118,9 @@ static void add_column(struct table *table, enum content content, unsigned metri
                        const char *heading)
 {
     struct column column = {content, metric, heading, 0};
-    FOR_EACH_CELL (cell, table->plan) {
-        char text[ENTRY_SIZE] = "";
+    FOR_EACH_CELL (cell, table->plan)
         if (is_row(cell, table->model))
-            entry_text(table, &column, cell, text);
-        column.width = MAX(column.width, strlen(text));
-    }
+            column.width = MAX(column.width, strlen(entry(table, &column, cell).text));
     if (!column.width && content != FLAGS)
         return;
     column.width = MAX(column.width, strlen(heading));
@@ -160,16 +143,16 @@ static void lay_out(struct table *table)
     const struct experiment *experiment = table->plan->experiment;
     const struct metric *metrics = experiment->metrics;
     unsigned first = main_metric(table->model);
-    table->lowest_octave = 31;
+    table->first_bin = HISTOGRAM_BINS;
     FOR_EACH_CELL (cell, table->plan) {
         const struct series *series = &cell->series[first];
         if (!is_row(cell, table->model))
             continue;
         add_factor_columns(table, cell);
         if (series->sample_count) {
-            table->lowest_octave = MIN(table->lowest_octave, octave_of(series->samples[0]));
-            table->highest_octave =
-                MAX(table->highest_octave, octave_of(series->samples[series->sample_count - 1]));
+            int32_t most = series->samples[series->sample_count - 1];
+            table->first_bin = MIN(table->first_bin, histogram_bin(series->samples[0]));
+            table->end_bin = MAX(table->end_bin, histogram_bin(most) + 1);
         }
     }
     table->factor_count = table->count;
@@ -179,7 +162,7 @@ static void lay_out(struct table *table)
         add_column(table, VALUE, i, metrics[i].heading ? metrics[i].heading : metrics[i].name);
         if (i == first)
             add_column(table, INTERVAL, i, "95% interval");
-        if (metrics[i].has_tail) {
+        if (metrics[i].is_latency) {
             add_column(table, P99, i, "p99");
             add_column(table, MAXIMUM, i, "max");
         }
@@ -189,7 +172,7 @@ static void lay_out(struct table *table)
     add_column(table, VERSUS, first,
                metrics[first].comparison == COMPARE_PERCENT ? "vs base %" : "vs base");
     add_column(table, VERSUS_INTERVAL, first, "95% interval");
-    if (metrics[first].has_tail)
+    if (metrics[first].is_latency)
         add_column(table, SKETCH, first, "histogram, log scale");
     add_column(table, EVIDENCE, 0, "evidence");
 }
@@ -202,15 +185,9 @@ static void print_row(const struct table *table, const struct cell *cell, unsign
     for (unsigned step = 0; step <= table->factor_count + end - first; step++) {
         unsigned index = step < table->factor_count ? step : first + step - table->factor_count;
         const struct column *column = &table->columns[index == end ? table->factor_count : index];
-        char text[ENTRY_SIZE];
-        if (cell)
-            entry_text(table, column, cell, text);
-        size_t used = strlen(line);
-        snprintf(line + used, sizeof line - used, column->content <= FLAGS ? "%-*s " : "%*s ",
-                 (int)column->width, cell ? text : column->heading);
+        APPEND(line, column->content <= FLAGS ? "%-*s " : "%*s ", (int)column->width,
+               cell ? entry(table, column, cell).text : column->heading);
     }
-    for (size_t length = strlen(line); length && line[length - 1] == ' ';)
-        line[--length] = '\0';
     console_printf("%s\n", line);
 }
 
@@ -253,7 +230,7 @@ static void print_parts(const struct plan *plan)
         const struct cell *first = plan->first;
         while (first != cell && !is_row(first, cell))
             first = first->next;
-        if (cell->skipped || first != cell)
+        if (!is_row(cell, cell) || first != cell)
             continue;
         struct table table = {.plan = plan, .model = cell};
         lay_out(&table);
@@ -261,7 +238,7 @@ static void print_parts(const struct plan *plan)
     }
 }
 
-static void print_legend(const struct plan *plan, unsigned flags)
+static void print_legend(const struct plan *plan)
 {
     console_printf("  Units:");
     for (unsigned i = 0, named = 0; i < metric_count(plan->experiment); i++) {
@@ -279,7 +256,7 @@ static void print_legend(const struct plan *plan, unsigned flags)
             break;
         }
     }
-    flags_explain(flags);
+    flags_explain(plan_flags(plan));
 }
 
 /* Each reason once, followed by its cells. */
@@ -292,28 +269,19 @@ static void print_skips(const struct plan *plan)
         if (!cell->skipped || first != cell)
             continue;
         console_printf("Skipped: %s\n", cell->skipped);
-        for (const struct cell *same = cell; same; same = same->next) {
-            char label[2 * CONSOLE_COLUMNS];
-            cell_label(same, label, sizeof label);
-            if (label[0] && same->skipped && strcmp(same->skipped, cell->skipped) == 0)
-                console_printf("     %s\n", label);
-        }
+        for (const struct cell *same = cell; same; same = same->next)
+            if (same->factor_count && same->skipped && strcmp(same->skipped, cell->skipped) == 0)
+                console_printf("     %s\n", LABEL(same));
     }
 }
 
 void table_print(const struct plan *plan)
 {
-    unsigned flags = 0, rows = 0;
-    FOR_EACH_CELL (cell, plan) {
-        flags |= cell->skipped ? 0 : cell->flags;
-        rows += !cell->skipped;
-    }
-    if (rows && plan->experiment->print) {
-        plan->experiment->print(plan);
-        flags_explain(flags);
-    } else if (rows) {
-        print_parts(plan);
-        print_legend(plan, flags);
-    }
+    bool has_results = false;
+    FOR_EACH_CELL (cell, plan)
+        has_results |= !cell->skipped;
+    print_parts(plan);
+    if (has_results)
+        print_legend(plan);
     print_skips(plan);
 }

@@ -1,9 +1,11 @@
 /*
- * An experiment plans cells, measures one block of one cell, and judges the results. Only the
- * runner warms up, shuffles, repeats, summarises and prints.
+ * An experiment plans cells, each with a trial that measures one block of it, and judges the
+ * results. Only the runner warms up, shuffles, repeats and summarises, and only bench/output/
+ * prints.
  */
 #pragma once
 
+#include "bench/plan/conclusions.h"
 #include "bench/plan/plan.h"
 
 #define MAX_EXPERIMENTS 32
@@ -18,35 +20,29 @@ enum pooling { POOL_NOT, POOL_SUM, POOL_MAX };
 
 struct metric {
     const char *name;
-    const char *heading; /* for tables, where the name is too long */
+    const char *heading; /* for tables, where the name would not do */
     const char *unit;    /* NULL: durations in the clock's unit, sampled unless pooled */
     enum better better;
     enum comparison comparison;
     enum pooling pooling;
-    bool is_unpublished; /* has no records of its own */
-    bool has_tail;       /* also report percentiles and a histogram */
-    /* In a cell with this flag, the metric at index `stand_in` is reported in this one's place. */
-    unsigned stand_in_flag, stand_in;
+    bool is_latency;     /* has percentiles and a histogram, and may be a round trip */
+    unsigned needs_flag; /* if set, only cells with this flag report it */
 };
 
 struct experiment {
     const char *name;
     const char *title;
     bool only_on_request;               /* left out unless run= names it, or says `all` */
-    bool has_many_cells;                /* too many to name as they run */
     bool uses_platform_timer;           /* even if every idle method keeps the CPU's own */
     struct metric metrics[MAX_METRICS]; /* the first is the main one */
+    struct claim claims[MAX_CLAIMS];
 
     /* Lists the cells. Touches no hardware. */
     void (*plan)(struct plan *plan);
-    /* Optional: takes memory that lasts until judge() returns, and may skip cells. */
+    /* Optional: takes memory that lasts until the results are printed, and may skip cells. */
     void (*prepare)(struct plan *plan);
-    /* On the boot CPU. Prints and allocates nothing. */
-    void (*trial)(const struct cell *cell, struct block *block);
-    /* Optional: shows the measured cells in place of the usual table. */
-    void (*print)(const struct plan *plan);
-    /* Optional: draws conclusions from the measured cells. Touches no hardware. */
-    void (*judge)(const struct plan *plan);
+    /* Optional: whatever else follows from the measured cells. Touches no hardware. */
+    void (*judge)(const struct plan *plan, struct conclusions *conclusions);
 };
 
 /* In the order in which they run; ends with NULL. */

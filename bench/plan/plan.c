@@ -3,55 +3,57 @@
 #include <string.h>
 
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 #define NORMAL_SHARE_NS (22 * NS_PER_S)
 
-static void *copy_of(const void *original, size_t size)
+void *plan_copy(struct plan *plan, const void *original, size_t size)
 {
-    void *copy = size ? memory_allocate(size) : NULL;
+    void *copy = plan->out_of_memory ? NULL : memory_allocate(size);
+    plan->out_of_memory = !copy;
     return copy ? memcpy(copy, original, size) : NULL;
 }
 
-struct cell *plan_add(struct plan *plan, const struct cell *cell, size_t setup_size)
+struct cell *plan_add(struct plan *plan, struct cell cell)
 {
-    struct cell *added = copy_of(cell, sizeof *cell);
-    if (added) {
-        added->cpus = copy_of(cell->cpus, cell->cpu_count * sizeof *cell->cpus);
-        added->setup = copy_of(cell->setup, setup_size);
-    }
-    if (!added || (cell->cpu_count && !added->cpus) || (setup_size && !added->setup)) {
-        plan->out_of_memory = true;
-        return NULL;
-    }
-    if (!added->block_count)
-        added->block_count = USUAL_BLOCKS;
-    if (added->samples)
-        added->block_count = MIN(added->block_count, added->samples);
+    if (core_type_name(cell.core_type) && !cell.is_control)
+        cell_add_factor(&cell, "core_type", core_type_name(cell.core_type));
+    if (cell.cpu_count)
+        cell.cpus = plan_copy(plan, cell.cpus, cell.cpu_count * sizeof *cell.cpus);
+    if (!cell.block_count)
+        cell.block_count = USUAL_BLOCKS;
+    if (cell.samples)
+        cell.block_count = MIN(cell.block_count, cell.samples);
     for (unsigned i = 0; i < MAX_METRICS; i++)
-        added->series[i].estimate = added->series[i].versus =
-            (struct estimate){UNKNOWN, UNKNOWN, UNKNOWN};
-    added->next = NULL;
-    *(plan->last ? &plan->last->next : &plan->first) = added;
-    plan->last = added;
+        cell.series[i].estimate = cell.series[i].versus = NO_ESTIMATE;
+    cell.next = NULL;
+
+    struct cell *added = PLAN_COPY(plan, cell);
+    if (added) {
+        *(plan->last ? &plan->last->next : &plan->first) = added;
+        plan->last = added;
+    }
     return added;
 }
 
-struct cell *plan_add_control(struct plan *plan, const struct cell *cell, size_t setup_size)
+void plan_add_control(struct plan *plan, const struct cell *cell)
 {
+    if (!cell)
+        return;
     struct cell twin = *cell;
     twin.baseline = cell;
     twin.is_control = true;
     cell_add_factor(&twin, "control", "twin");
-    return plan_add(plan, &twin, setup_size);
+    plan_add(plan, twin);
 }
 
 const struct cell *plan_choose_baseline(struct plan *plan, const struct cell *before,
-                                        const char *idle)
+                                        enum idle_kind kind)
 {
     struct cell *first = before ? before->next : plan->first;
     const struct cell *baseline = first;
     for (const struct cell *cell = first; cell; cell = cell->next)
-        if (idle_method_is(cell->idle, idle))
+        if (idle_is(cell->idle, kind))
             baseline = cell;
     for (struct cell *cell = first; cell; cell = cell->next)
         cell->baseline = cell == baseline ? NULL : baseline;
@@ -61,7 +63,7 @@ const struct cell *plan_choose_baseline(struct plan *plan, const struct cell *be
 void plan_skip_cell(struct plan *plan, struct cell cell, const char *reason)
 {
     cell.skipped = reason;
-    plan_add(plan, &cell, 0);
+    plan_add(plan, cell);
 }
 
 void plan_skip(struct plan *plan, const char *reason)
@@ -69,9 +71,17 @@ void plan_skip(struct plan *plan, const char *reason)
     plan_skip_cell(plan, (struct cell){0}, reason);
 }
 
-bool plan_was_skipped_for(const struct plan *plan, const char *reason)
+void plan_rule_out(struct plan *plan, const char *reason)
 {
-    return plan->first && plan->first->skipped && strcmp(plan->first->skipped, reason) == 0;
+    plan->inapplicable = reason;
+    plan_skip(plan, reason);
+}
+
+bool plan_lacks_clock(struct plan *plan)
+{
+    if (!is_known(clock_rate_hz()))
+        plan_rule_out(plan, "it needs a reference clock, to know how long anything takes");
+    return !is_known(clock_rate_hz());
 }
 
 void plan_skip_missing_methods(struct plan *plan)
@@ -84,7 +94,7 @@ void plan_skip_missing_methods(struct plan *plan)
                                                      : "this CPU has no MONITOR and MWAIT, or "
                                                        "firmware has turned them off"};
         cell_add_factor(&cell, "idle", options->idle.names[i]);
-        plan_add(plan, &cell, 0);
+        plan_add(plan, cell);
     }
 }
 
@@ -92,33 +102,31 @@ bool plan_wants_idle(const struct plan *plan, const struct idle_method *method)
 {
     const struct options *options = plan->context->options;
     return (!options->idle.count || idle_method_in(method, &options->idle)) &&
-           !idle_method_in(method, &options->skip);
+           !idle_method_is_skipped(method, &options->skip);
 }
 
-bool plan_wants_wake(const struct plan *plan, const char *name, bool by_default)
+bool plan_wants_wake(const struct plan *plan, enum wake_source source, bool by_default)
 {
+    const char *name = wake_source_name(source);
     const struct options *options = plan->context->options;
     return (options->wake.count ? name_list_has(&options->wake, name) : by_default) &&
            !name_list_has(&options->skip, name);
 }
 
 bool plan_contrasts_idle(const struct plan *plan, const struct idle_method *method,
-                         const char *also)
+                         const struct idle_method *also)
 {
-    bool is_usual = idle_method_is(method, "spin") || idle_method_is(method, "hlt");
-    bool is_further = idle_method_is(method, "pause") || idle_method_is(method, also);
+    bool is_usual = idle_is(method, IDLE_SPIN) || idle_is(method, IDLE_HALT);
+    bool is_further = idle_is(method, IDLE_PAUSE) || method == also;
     return plan_wants_idle(plan, method) && (plan->context->options->idle.count || is_usual ||
                                              (is_further && plan->context->length == LENGTH_LONG));
 }
 
-bool plan_can_use(const struct plan *plan, unsigned cpu)
+struct rates plan_rates(const struct plan *plan, const uint32_t *usual, unsigned count)
 {
     const struct options *options = plan->context->options;
-    const struct cpu *candidate = &plan->context->machine->cpus[cpu];
-    bool is_named = options->cpu_count == 0;
-    for (unsigned i = 0; i < options->cpu_count && !is_named; i++)
-        is_named = options->cpus[i] == candidate->apic_id;
-    return candidate->online && is_named;
+    return options->hz_count ? (struct rates){options->hz_count, options->hz}
+                             : (struct rates){count, usual};
 }
 
 uint64_t plan_by_length(const struct plan *plan, uint64_t quick, uint64_t normal, uint64_t full)
@@ -147,4 +155,12 @@ void plan_share_time(struct plan *plan)
     FOR_EACH_CELL (cell, plan)
         if (!cell->block_ns)
             cell->block_ns = block_ns;
+}
+
+unsigned plan_flags(const struct plan *plan)
+{
+    unsigned flags = 0;
+    FOR_EACH_CELL (cell, plan)
+        flags |= cell->skipped ? 0 : cell->flags;
+    return flags;
 }

@@ -1,12 +1,10 @@
 #include "bench/run/heartbeat.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "bench/output/figure.h"
 #include "bench/output/publish.h"
 #include "bench/statistics/summarise.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
+#include "kernel/figure.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
 #include "kernel/time/clock.h"
@@ -15,7 +13,6 @@
 /* Records are also kept in memory for the QR codes, so their number must not grow with the run. */
 #define MOST_RECORDS 200
 #define MOST_INCIDENTS 10
-#define TIME_SIZE 32
 
 static uint64_t duration_ticks(const struct heartbeat *heart)
 {
@@ -37,31 +34,28 @@ static double elapsed_s(const struct heartbeat *heart)
     return (double)heart->elapsed_ticks / clock_rate_hz();
 }
 
-static const char *time_text(const struct heartbeat *heart, char text[TIME_SIZE])
+static struct figure elapsed(const struct heartbeat *heart)
 {
+    struct figure time = {""};
     double seconds = elapsed_s(heart);
-    if (!is_known(seconds))
-        snprintf(text, TIME_SIZE, "%" PRIu64 " ticks", heart->elapsed_ticks);
-    else if (seconds < 60)
-        snprintf(text, TIME_SIZE, "%.3g s", seconds);
-    else
-        snprintf(text, TIME_SIZE, "%u:%02u:%02u", (unsigned)seconds / 3600,
-                 (unsigned)seconds / 60 % 60, (unsigned)seconds % 60);
-    return text;
+    if (!(seconds >= 60))
+        return duration_of(heart->elapsed_ticks * clock_units_per_tick());
+    APPEND(time.text, "%u:%02u:%02u", (unsigned)seconds / 3600, (unsigned)seconds / 60 % 60,
+           (unsigned)seconds % 60);
+    return time;
 }
 
 /* Durations, and counts that are still zero, are left out. */
 static void print_beat(struct heartbeat *heart)
 {
     const struct experiment *experiment = heart->plan->experiment;
-    char time[TIME_SIZE], figure[FIGURE_SIZE];
     console_printf("  %3u%% at %s",
                    (unsigned)MIN(100, heart->elapsed_ticks / (duration_ticks(heart) / 100)),
-                   time_text(heart, time));
+                   elapsed(heart).text);
     for (unsigned i = 0; i < metric_count(experiment); i++) {
         double total = plan_total(heart->plan, i);
         if (total > 0 && experiment->metrics[i].unit)
-            console_printf(", %s %s", experiment->metrics[i].name, figure_text(total, figure));
+            console_printf(", %s %s", experiment->metrics[i].name, FIGURE(total));
     }
     console_printf("\n");
     heart->printed_ticks = heart->elapsed_ticks;
@@ -110,13 +104,11 @@ static void record_beat(struct heartbeat *heart, bool with_cells)
 static void report(struct heartbeat *heart, const struct cell *cell, const char *incident)
 {
     const char *name = heart->plan->experiment->name;
-    char time[TIME_SIZE], label[2 * CONSOLE_COLUMNS];
     if (heart->incidents > MOST_INCIDENTS)
         return;
-    cell_label(cell, label, sizeof label);
     if (heart->incidents++ < MOST_INCIDENTS)
-        log_warning(name, "%s at %s%s%s: %s", name, time_text(heart, time), *label ? ", " : "",
-                    label, incident);
+        log_warning(name, "%s at %s%s%s: %s", name, elapsed(heart).text,
+                    cell->factor_count ? ", " : "", LABEL(cell), incident);
     else
         log_note(name, "%s: further incidents are only counted", name);
 }

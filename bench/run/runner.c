@@ -1,6 +1,5 @@
 #include "bench/run/runner.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "bench/run/heartbeat.h"
@@ -13,13 +12,13 @@
 
 #define WARM_UP_SAMPLES 20
 #define DOTS_PER_ROUND 50
-#define LABEL_SIZE 160
 /* Left for the trials' and the report's small allocations. */
 #define SPARE_BYTES (64 * 1024)
 #define NO_MEMORY "there is too little memory"
 #define TOO_HOT "the run stopped: the machine stayed near its temperature limit"
 
 static bool overheated, has_warned_of_heat;
+static int32_t *room; /* for the samples of one block */
 
 uint64_t runner_expected_ns(const struct plan *plan)
 {
@@ -30,58 +29,82 @@ uint64_t runner_expected_ns(const struct plan *plan)
     return total && plan->duration_ns ? plan->duration_ns : total;
 }
 
+static bool is_sampled(const struct metric *metric)
+{
+    return !metric->unit && !metric->pooling;
+}
+
 /* Fewer samples are better than none. */
 static void fit_samples(struct plan *plan)
 {
-    uint64_t wanted = 0, overhead = SPARE_BYTES;
-    for (unsigned i = 0; i < metric_count(plan->experiment); i++) {
-        FOR_EACH_CELL (cell, plan) {
-            if (!cell->skipped && !plan->experiment->metrics[i].unit)
-                wanted += (uint64_t)cell->samples * sizeof(int32_t);
-            overhead += cell->block_count * sizeof(double) + 256;
+    uint64_t wanted = 0, overhead = SPARE_BYTES, most = 0;
+    FOR_EACH_CELL (cell, plan) {
+        for (unsigned i = 0; i < metric_count(plan->experiment) && !cell->skipped; i++) {
+            const struct metric *metric = &plan->experiment->metrics[i];
+            wanted += (uint64_t)cell->samples * is_sampled(metric) * (1 + metric->is_latency);
+            overhead += (1 + metric->is_latency) * (cell->block_count * sizeof(double) + 640);
+            most = MAX(most, cell->samples / cell->block_count + 1);
         }
     }
-    uint64_t room = memory_largest() > overhead ? memory_largest() - overhead : 0;
-    if (wanted <= room)
-        return;
-    double share = (double)room / (double)wanted;
-    log_warning("memory", "%s: memory holds only %.3g%% of the samples asked for",
-                plan->experiment->name, 100 * share);
-    FOR_EACH_CELL (cell, plan)
-        if (cell->samples)
-            cell->samples = MAX(cell->block_count, (unsigned)(cell->samples * share));
+    wanted = (wanted + most * FIGURES_PER_SAMPLE) * sizeof(int32_t);
+    uint64_t available = memory_largest() > overhead ? memory_largest() - overhead : 0;
+    if (wanted > available && most > 1) {
+        double share = (double)available / (double)wanted;
+        log_warning("memory", "%s: memory holds only %.3g%% of the samples asked for",
+                    plan->experiment->name, 100 * share);
+        FOR_EACH_CELL (cell, plan)
+            if (cell->samples)
+                cell->samples = MAX(cell->block_count, (unsigned)(cell->samples * share));
+        most = most * share + 2;
+    }
+    room = memory_allocate(most * FIGURES_PER_SAMPLE * sizeof *room);
 }
 
-static bool allocate_series(const struct experiment *experiment, struct cell *cell)
+static bool allocate_series(struct series *series, const struct cell *cell, bool with_samples)
+{
+    series->blocks = memory_allocate(cell->block_count * sizeof(double));
+    for (unsigned round = 0; series->blocks && round < cell->block_count; round++)
+        series->blocks[round] = UNKNOWN;
+    series->samples = with_samples ? memory_allocate(cell->samples * sizeof(int32_t)) : NULL;
+    return series->blocks && (series->samples || !with_samples);
+}
+
+static bool allocate_cell(const struct experiment *experiment, struct cell *cell)
 {
     for (unsigned i = 0; i < metric_count(experiment); i++) {
+        const struct metric *metric = &experiment->metrics[i];
         struct series *series = &cell->series[i];
-        series->blocks = memory_allocate(cell->block_count * sizeof(double));
-        if (!series->blocks)
+        if (!allocate_series(series, cell, cell->samples && is_sampled(metric)))
             return false;
-        for (unsigned round = 0; round < cell->block_count; round++)
-            series->blocks[round] = UNKNOWN;
-        if (!experiment->metrics[i].unit && cell->samples) {
-            series->samples = memory_allocate(cell->samples * sizeof(int32_t));
-            if (!series->samples)
-                return false;
-        }
+        if (!series->samples || !metric->is_latency)
+            continue;
+        series->round_trips = memory_allocate(sizeof *series);
+        if (!series->round_trips || !allocate_series(series->round_trips, cell, true))
+            return false;
     }
     return true;
 }
 
 static void give_up(const struct plan *plan, struct cell *cell, const struct block *block)
 {
-    char label[LABEL_SIZE];
     const char *reason = block->wrong_answer ? "the workload gave a wrong answer" : block->failure;
     char *kept = memory_allocate(strlen(reason) + 1);
     cell->skipped = kept ? memcpy(kept, reason, strlen(reason) + 1) : "it was abandoned";
-    cell_label(cell, label, sizeof label);
+    cell->never_woke = block->never_woke;
     console_printf("\n");
     if (block->wrong_answer)
-        log_error("%s %s: %s", plan->experiment->name, label, reason);
+        log_error("%s %s: %s", plan->experiment->name, LABEL(cell), reason);
     else
-        log_warning("abandoned", "%s %s: %s", plan->experiment->name, label, reason);
+        log_warning("abandoned", "%s %s: %s", plan->experiment->name, LABEL(cell), reason);
+}
+
+static void keep_samples(struct series *series, unsigned round, const int32_t *ticks,
+                         unsigned count)
+{
+    int32_t *kept = memcpy(series->samples + series->sample_count, ticks, count * sizeof *ticks);
+    samples_sort(kept, count);
+    series->blocks[round] = samples_describe(kept, count).median * clock_units_per_tick();
+    series->sample_count += count;
 }
 
 static void keep(const struct experiment *experiment, struct cell *cell, unsigned round,
@@ -89,15 +112,13 @@ static void keep(const struct experiment *experiment, struct cell *cell, unsigne
 {
     for (unsigned i = 0; i < metric_count(experiment); i++) {
         struct series *series = &cell->series[i];
-        unsigned count = block->duration_count[i];
+        const struct durations *durations = &block->durations[i];
         series->blocks[round] =
             metric_pool(&experiment->metrics[i], series->blocks[round], block->values[i]);
-        if (count) {
-            samples_sort(block->durations[i], count);
-            series->blocks[round] =
-                samples_describe(block->durations[i], count).median * clock_units_per_tick();
-            series->sample_count += count;
-        }
+        if (durations->count)
+            keep_samples(series, round, durations->ticks, durations->count);
+        if (durations->count && durations->round_trips && series->round_trips)
+            keep_samples(series->round_trips, round, durations->round_trips, durations->count);
     }
     cell->flags |= block->flags;
     cell->discarded += block->discarded;
@@ -117,22 +138,20 @@ static const char *run_block(const struct plan *plan, struct cell *cell, int rou
                              struct random *random)
 {
     struct block block = {.is_warm_up = round < 0,
+                          .room = room,
                           .random = random,
                           .cell_evidence = round < 0 ? NULL : &cell->evidence};
     unsigned share = cell->samples / cell->block_count;
     block.samples = round < 0 ? MIN(share, WARM_UP_SAMPLES)
                               : share + ((unsigned)round < cell->samples % cell->block_count);
-    for (unsigned i = 0; i < MAX_METRICS; i++) {
-        struct series *series = &cell->series[i];
+    for (unsigned i = 0; i < MAX_METRICS; i++)
         block.values[i] = UNKNOWN;
-        block.durations[i] = series->samples ? series->samples + series->sample_count : NULL;
-    }
 
-    char label[LABEL_SIZE];
-    cell_label(cell, label, sizeof label);
-    console_status("skip=%s avoids %s %s", skip_name(plan, cell), plan->experiment->name, label);
+    console_status("skip=%s avoids %s %s", skip_name(plan, cell), plan->experiment->name,
+                   LABEL(cell));
     console_flush();
-    plan->experiment->trial(cell, &block);
+    cell->was_started = true;
+    cell->trial(cell, &block);
 
     /* A loss is too rare and too grave to be discarded with its block. */
     cell->lost += block.lost;
@@ -156,11 +175,9 @@ static const char *run_block(const struct plan *plan, struct cell *cell, int rou
 
 static void introduce(const struct plan *plan, struct cell **cells, unsigned index)
 {
-    char label[LABEL_SIZE];
     const char *name = skip_name(plan, cells[index]);
-    cell_label(cells[index], label, sizeof label);
-    if (!plan->experiment->has_many_cells)
-        console_printf("%4u %s (skip=%s)\n", index + 1, label, name);
+    if (!cells[index]->is_mapped)
+        console_printf("%4u %s (skip=%s)\n", index + 1, LABEL(cells[index]), name);
     else if (index == 0 || name != skip_name(plan, cells[index - 1]))
         console_printf("  warming up (if this hangs: skip=%s)\n", name);
 }
@@ -183,7 +200,7 @@ static void run_rounds(const struct plan *plan, struct cell **cells, unsigned *o
             struct cell *cell = cells[order[i]];
             if (cell->skipped || round >= cell->block_count || overheated)
                 continue;
-            if (!plan->experiment->has_many_cells)
+            if (!cells[0]->is_mapped)
                 console_printf(" %u", order[i] + 1);
             else if (i % (count / DOTS_PER_ROUND + 1) == 0)
                 console_printf(i ? "." : " .");
@@ -245,7 +262,7 @@ void runner_measure(struct plan *plan, struct random *random)
     FOR_EACH_CELL (cell, plan) {
         if (cell->skipped)
             continue;
-        if (cells && order && allocate_series(plan->experiment, cell))
+        if (cells && order && room && allocate_cell(plan->experiment, cell))
             cells[count++] = cell;
         else
             cell->skipped = NO_MEMORY;

@@ -1,5 +1,5 @@
 /*
- * Where a woken job should run: pure functions of the layout and of each seat's load. The loads may
+ * Where a woken job should run: pure functions of the tree and of each leaf's load. The loads may
  * change meanwhile, which makes an answer stale but never out of range.
  */
 #pragma once
@@ -12,8 +12,8 @@ struct load {
     OWN_LINE volatile uint32_t jobs; /* running or queued */
 };
 
-/* Returns a seat. `previous` is the seat on which the job last ran. */
-typedef unsigned placement_policy(const struct layout *layout, const struct load *loads,
+/* Returns a leaf. `previous` is the leaf on which the job last ran. */
+typedef unsigned placement_policy(const struct cpu_tree *tree, const struct load *loads,
                                   unsigned previous, struct random *random);
 
 /*
@@ -32,6 +32,6 @@ placement_policy place_old;
 /* Any of the least loaded CPUs, blind to topology and history. */
 placement_policy place_randomly;
 
-/* Rules 3 to 5 from the other end, where 2+0 is more loaded than 1+1: the seat to take work from.
+/* Rules 3 to 5 from the other end, where 2+0 is more loaded than 1+1: the leaf to take work from.
  */
-unsigned busiest_seat(const struct layout *layout, const struct load *loads, struct random *random);
+unsigned busiest_leaf(const struct cpu_tree *tree, const struct load *loads, struct random *random);

@@ -1,11 +1,17 @@
+/*
+ * Each CPU's inbox is a stack that wakers push on by compare-and-swap and a taker empties by one
+ * exchange. Nothing is popped singly, so a pointer that comes back cannot mislead a pusher.
+ *
+ * A CPU with no work sets `needs_kick` and then reads its inbox; a waker pushes and then reads
+ * `needs_kick`. Both write with a locked instruction, so at least one sees the other: either the
+ * CPU does not sleep, or it is kicked. A load is raised before the push and lowered after the job,
+ * so it never counts too few.
+ */
 #include "bench/scheduler/scheduler.h"
 
 #include <string.h>
 
-#include "apic/smp.h"
-#include "apic/timer.h"
 #include "bench/meters/block.h"
-#include "kernel/hw.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
 
@@ -17,13 +23,13 @@ struct queue {
     /* Wakers push, and a taker takes all, so that no CPU ever waits for a lock. */
     OWN_LINE struct job *volatile inbox; /* newest first */
     volatile bool needs_kick;
-    struct percpu *cpu;
+    unsigned index; /* of its CPU */
 
     /* Only the queue's own CPU writes these. */
     OWN_LINE struct job *backlog; /* oldest first */
     volatile bool is_waking;
     struct random random;
-    struct idle_tally tally;
+    struct sleep_counts sleeps;
     struct schedule_counts counts;
     uint32_t lost;
     uint64_t tick_phase_ns;
@@ -31,7 +37,7 @@ struct queue {
 
 static struct queue *queues;
 static struct load *loads;
-static struct role *roles;
+static struct task *tasks;
 
 static struct {
     OWN_LINE const struct schedule *schedule;
@@ -41,38 +47,36 @@ static struct {
     OWN_LINE volatile bool crowded; /* some job was queued behind another */
 } shared;
 
-bool scheduler_prepare(unsigned seats)
+bool scheduler_prepare(unsigned leaves)
 {
-    queues = memory_allocate(seats * sizeof *queues);
-    loads = memory_allocate(seats * sizeof *loads);
-    roles = memory_allocate((seats + 1) * sizeof *roles);
-    return queues && loads && roles;
+    queues = memory_allocate(leaves * sizeof *queues);
+    loads = memory_allocate(leaves * sizeof *loads);
+    tasks = memory_allocate((leaves + 1) * sizeof *tasks);
+    return queues && loads && tasks;
 }
 
-const char *scheduler_problem(const struct idle_method *idle)
+const char *scheduler_problem(const struct idle_method *idle, uint32_t hz)
 {
-    if (idle->depth == DEPTH_SPIN)
+    if (idle_polls(idle) && backend_traits()->no_timer)
         return NULL;
     if (idle->stops_timer || idle->stops_tsc)
         return "the CPU's clocks may stop in this state";
-    return timer_stops_in_halt() ? "the APIC timer stops once every core has halted"
-                                 : timer_missing();
+    if (backend_traits()->timer_stops_in_halt && !idle_polls(idle))
+        return "the APIC timer stops once every core has halted";
+    return wake_timer_problem(idle, hz);
 }
 
 static void kick(struct queue *own, const struct queue *target)
 {
-    if (shared.schedule->kick == WAKE_IPI) {
-        lapic_send(target->cpu->apic_id, VECTOR_WAKE);
-        own->counts.ipis++;
-    } else {
-        cpu_ring_by_store(target->cpu);
-    }
+    bool interrupts = shared.schedule->kick == backend_traits()->interrupt;
+    backend_ring(target->index, interrupts ? RING_IPI : RING_STORE);
+    own->counts.ipis += interrupts;
 }
 
 static void post(struct queue *own, struct job *job)
 {
-    struct queue *target = &queues[job->seat];
-    if (__sync_fetch_and_add(&loads[job->seat].jobs, 1) && shared.schedule->policy)
+    struct queue *target = &queues[job->leaf];
+    if (__sync_fetch_and_add(&loads[job->leaf].jobs, 1) && shared.schedule->policy)
         shared.crowded = true;
     job->waker = own - queues;
     own->is_waking = true;
@@ -103,7 +107,7 @@ static unsigned take_inbox(struct queue *own, struct queue *from)
 static void steal(struct queue *own)
 {
     shared.crowded = false;
-    unsigned victim = busiest_seat(&shared.schedule->layout, loads, &own->random);
+    unsigned victim = busiest_leaf(&shared.schedule->tree, loads, &own->random);
     if (loads[victim].jobs < 2)
         return;
     unsigned count = take_inbox(own, &queues[victim]);
@@ -115,23 +119,24 @@ static void steal(struct queue *own)
 static bool is_over(const struct queue *own)
 {
     return own == &queues[shared.leader] ? shared.finished || clock_passed(shared.deadline)
-                                         : team_stopping();
+                                         : dispatch_stopping();
 }
 
 /* Sleeps until the doorbell rings, or until ticks show that it should have. */
-static void sleep_until_kicked(struct queue *own, idle_entry *enter)
+static void sleep_until_kicked(struct queue *own)
 {
-    const struct percpu *self = own->cpu;
-    own->tally.sleeps++;
+    idle_entry *enter = shared.schedule->idle->enter[stamp_kind()];
+    const struct percpu *self = percpu_self();
+    own->sleeps.sleeps++;
     for (unsigned overdue = 0; overdue < TICKS_UNTIL_LOST;) {
         uint32_t ticks = self->tick_count;
         unsigned outcome = enter(shared.schedule->idle);
-        own->tally.demoted |= (outcome & IDLE_DEMOTED) != 0;
+        own->sleeps.demoted |= (outcome & IDLE_DEMOTED) != 0;
         if ((outcome & IDLE_WOKE) || is_over(own))
             return;
         const struct job *waiting = own->inbox;
         if (self->tick_count == ticks)
-            own->tally.early_returns++;
+            own->sleeps.early_returns++;
         else
             overdue = waiting && !queues[waiting->waker].is_waking ? overdue + 1 : 0;
     }
@@ -140,21 +145,18 @@ static void sleep_until_kicked(struct queue *own, idle_entry *enter)
 
 static void wait_for_work(struct queue *own)
 {
-    idle_entry *const *enter = shared.schedule->idle->enter;
-    /* `needs_kick` stays clear through the spin, which spares wakers the IPI. */
-    if (enter == idle_enter_spin_hlt) {
-        uint64_t deadline = clock_deadline(SPIN_BEFORE_HALT_NS);
+    /* `needs_kick` stays clear while it polls, which spares wakers the IPI. */
+    if (shared.schedule->idle->poll_ns) {
+        uint64_t deadline = clock_deadline(shared.schedule->idle->poll_ns);
         while (!own->inbox && !clock_passed(deadline))
             hw_relax();
-        enter = idle_enter_hlt;
     }
     if (own->inbox)
         return;
     idle_prepare();
-    /* Both sides write with a locked instruction and then read, so one of them sees the other. */
     __atomic_store_n(&own->needs_kick, true, __ATOMIC_SEQ_CST);
     if (!own->inbox && !is_over(own))
-        sleep_until_kicked(own, enter[stamp_kind()]);
+        sleep_until_kicked(own);
     own->needs_kick = false;
 }
 
@@ -163,20 +165,14 @@ static void run_next(struct queue *own)
     const struct schedule *schedule = shared.schedule;
     struct job *job = own->backlog;
     own->backlog = job->next;
-    job->seat = own - queues;
+    job->leaf = own - queues;
     struct job *woken = job->run(job);
     __sync_fetch_and_sub(&loads[own - queues].jobs, 1);
     if (!woken)
         return;
     if (schedule->policy)
-        woken->seat = schedule->policy(&schedule->layout, loads, woken->seat, &own->random);
+        woken->leaf = schedule->policy(&schedule->tree, loads, woken->leaf, &own->random);
     post(own, woken);
-}
-
-static void start_ticks(void)
-{
-    if (shared.schedule->hz)
-        timer_start_ticks(shared.schedule->hz);
 }
 
 static void serve(void *argument)
@@ -184,8 +180,8 @@ static void serve(void *argument)
     struct queue *own = argument;
     const struct schedule *schedule = shared.schedule;
     bool leads = own == &queues[shared.leader];
-    timer_sleep_until(clock_deadline(own->tick_phase_ns));
-    start_ticks();
+    idle_nap(own->tick_phase_ns);
+    wake_start_ticks(schedule->hz);
     if (leads) {
         shared.deadline = clock_deadline(4 * schedule->expected_ns + SLACK_NS);
         schedule->begin();
@@ -202,45 +198,45 @@ static void serve(void *argument)
         schedule->end();
 }
 
-static void cast_roles(const struct schedule *schedule, struct random *random)
+static void assign_tasks(const struct schedule *schedule, struct random *random)
 {
-    const struct layout *layout = &schedule->layout;
-    memset(queues, 0, layout->count * sizeof *queues);
-    memset((void *)loads, 0, layout->count * sizeof *loads);
+    const struct cpu_tree *tree = &schedule->tree;
+    memset(queues, 0, tree->count * sizeof *queues);
+    memset((void *)loads, 0, tree->count * sizeof *loads);
     memset((void *)&shared, 0, sizeof shared);
     shared.schedule = schedule;
-    for (unsigned seat = 0; seat < layout->count; seat++) {
-        struct queue *queue = &queues[seat];
-        unsigned cpu = layout->seats[seat].cpu;
-        queue->cpu = smp_percpu(cpu);
+    for (unsigned leaf = 0; leaf < tree->count; leaf++) {
+        struct queue *queue = &queues[leaf];
+        unsigned cpu = tree->leaves[leaf].cpu;
+        queue->index = cpu;
         queue->random.state = random_next(random);
         /* Ticks in a fixed phase would favour or punish particular lengths of job. */
         if (schedule->kick == WAKE_TICK)
             queue->tick_phase_ns = random_between(random, 0, NS_PER_S / schedule->hz);
-        roles[seat] = (struct role){cpu, serve, queue, SPAN_CLOCK};
-        shared.leader = cpu == 0 ? seat : shared.leader;
+        tasks[leaf] = (struct task){cpu, serve, queue, SPAN_CLOCK};
+        shared.leader = cpu == 0 ? leaf : shared.leader;
     }
-    struct role leader = roles[shared.leader];
-    roles[shared.leader] = roles[0];
-    roles[0] = leader;
+    struct task leader = tasks[shared.leader];
+    tasks[shared.leader] = tasks[0];
+    tasks[0] = leader;
     if (schedule->outsider)
-        roles[layout->count] = *schedule->outsider;
+        tasks[tree->count] = *schedule->outsider;
 }
 
-struct schedule_counts scheduler_play(const struct schedule *schedule, struct block *block)
+struct schedule_counts scheduler_run(const struct schedule *schedule, struct block *block)
 {
     struct schedule_counts counts = {0};
-    unsigned seats = schedule->layout.count;
-    cast_roles(schedule, block->random);
-    if (block_play(block, roles, seats + (schedule->outsider != NULL), schedule->expected_ns) &&
+    unsigned leaves = schedule->tree.count;
+    assign_tasks(schedule, block->random);
+    if (block_run(block, tasks, leaves + (schedule->outsider != NULL), schedule->expected_ns) &&
         !shared.finished)
         block->failure = "the jobs did not finish in time";
 
-    for (const struct queue *queue = queues; queue < queues + seats; queue++) {
+    for (const struct queue *queue = queues; queue < queues + leaves; queue++) {
         counts.wakes += queue->counts.wakes;
         counts.ipis += queue->counts.ipis;
         block->lost += queue->lost;
-        block_judge_sleep(block, schedule->idle, &queue->tally, schedule->expected_ns);
+        block_judge_sleep(block, schedule->idle, &queue->sleeps, schedule->expected_ns);
     }
     return counts;
 }
@@ -253,23 +249,13 @@ void scheduler_start(struct job *job)
 void scheduler_finish(void)
 {
     if (!__sync_lock_test_and_set(&shared.finished, true))
-        team_nudge(shared.schedule->layout.seats[shared.leader].cpu);
+        dispatch_nudge(shared.schedule->tree.leaves[shared.leader].cpu);
 }
 
 uint64_t scheduler_nap(uint64_t ns)
 {
-    struct idle_tally ignored = {0};
     uint64_t deadline = clock_deadline(ns);
-    if (!shared.schedule->hz) {
-        clock_delay(ns);
-        return deadline;
-    }
-    /* A late kick can end a sleep too. */
-    while (!clock_passed(deadline)) {
-        idle_prepare();
-        timer_arm(MAX((int64_t)(deadline - hw_ticks()), 1));
-        idle_wait(shared.schedule->idle, &ignored);
-    }
-    start_ticks();
+    idle_until(shared.schedule->idle, deadline, NULL, NULL);
+    wake_start_ticks(shared.schedule->hz);
     return deadline;
 }

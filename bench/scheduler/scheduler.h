@@ -12,7 +12,7 @@
 struct job {
     /* Returns the job that it wakes, which may be itself, or NULL. */
     struct job *(*run)(struct job *job);
-    unsigned seat; /* where it last ran; without a policy, where it runs next */
+    unsigned leaf; /* where it last ran; without a policy, where it runs next */
 
     /* The scheduler's. */
     unsigned waker;
@@ -20,14 +20,14 @@ struct job {
 };
 
 struct schedule {
-    struct layout layout;
+    struct cpu_tree tree;
     placement_policy *policy; /* or NULL. With one, idle CPUs also take jobs that had to queue */
     const struct idle_method *idle;
     enum wake_source kick; /* any but WAKE_TIMER */
-    uint32_t hz;           /* 0: no tick, for a method that spins */
+    uint32_t hz;           /* 0: no tick */
     /* On the leading CPU: `begin` starts the first jobs, and `end`, if set, follows the finish. */
     void (*begin)(void), (*end)(void);
-    const struct role *outsider; /* one more role, not on the boot CPU; or NULL */
+    const struct task *outsider; /* one more task, not on the boot CPU; or NULL */
     uint64_t expected_ns;
 };
 
@@ -35,16 +35,16 @@ struct schedule_counts {
     uint32_t wakes, ipis;
 };
 
-/* Takes memory for schedules of up to `seats` CPUs. False if there is none. */
-bool scheduler_prepare(unsigned seats);
+/* Takes memory for schedules of up to `leaves` CPUs. False if there is none. */
+bool scheduler_prepare(unsigned leaves);
 
-/* Why jobs cannot wait in this method, or NULL. */
-const char *scheduler_problem(const struct idle_method *idle);
+/* Why jobs cannot wait in this method with this tick, or NULL. */
+const char *scheduler_problem(const struct idle_method *idle, uint32_t hz);
 
-/* As block_play(), until a job calls scheduler_finish(). Lost kicks count in the block. */
-struct schedule_counts scheduler_play(const struct schedule *schedule, struct block *block);
+/* As block_run(), until a job calls scheduler_finish(). Lost kicks count in the block. */
+struct schedule_counts scheduler_run(const struct schedule *schedule, struct block *block);
 
-/* For `begin`: queues a job on its seat, whatever the policy. */
+/* For `begin`: queues a job on its leaf, whatever the policy. */
 void scheduler_start(struct job *job);
 
 /* For jobs. */

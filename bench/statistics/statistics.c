@@ -111,37 +111,3 @@ struct distribution samples_describe(const int32_t *sorted, size_t count)
         .max = sorted[count - 1],
     };
 }
-
-/* A power of two, at least 1. Negative bins mirror the positive ones. */
-static int64_t bin_width(int64_t sample, unsigned bins_per_octave)
-{
-    uint64_t size = (uint64_t)(sample < 0 ? -sample - 1 : sample);
-    int64_t octave = (int64_t)BIT(63 - __builtin_clzll(size | 1));
-    return MAX(octave / bins_per_octave, 1);
-}
-
-/* False if MAX_BINS are too few. */
-static bool lay_edges(int32_t min, int32_t max, unsigned bins_per_octave,
-                      struct histogram *histogram)
-{
-    int64_t edge = min & -bin_width(min, bins_per_octave);
-    histogram->edges[0] = edge;
-    for (histogram->bin_count = 0; edge <= max && histogram->bin_count < MAX_BINS;) {
-        edge += bin_width(edge, bins_per_octave);
-        histogram->edges[++histogram->bin_count] = edge;
-    }
-    return edge > max;
-}
-
-void samples_histogram(const int32_t *sorted, size_t count, struct histogram *histogram)
-{
-    *histogram = (struct histogram){0};
-    if (!lay_edges(sorted[0], sorted[count - 1], 4, histogram))
-        lay_edges(sorted[0], sorted[count - 1], 2, histogram);
-    unsigned bin = 0;
-    for (size_t i = 0; i < count; i++) {
-        while (sorted[i] >= histogram->edges[bin + 1])
-            bin++;
-        histogram->counts[bin]++;
-    }
-}

@@ -72,7 +72,7 @@ struct estimate cell_compare(const struct cell *cell, const struct cell *baselin
 
 static bool is_deep_and_unnamed(const struct idle_method *method)
 {
-    return !method->state && method->depth >= DEPTH_PORT;
+    return !method->state && idle_is_deep(method);
 }
 
 enum reached method_reached(const struct idle_method *method, const struct evidence *evidence)
@@ -97,14 +97,17 @@ static void summarise_cell(const struct plan *plan, struct cell *cell)
         cell->flags |= FLAG_HOT;
     if (cell->idle && method_reached(cell->idle, &cell->evidence) == REACHED_NO)
         cell->flags |= FLAG_NOT_REACHED;
-    for (unsigned i = 0; i < metric_count(plan->experiment); i++)
+    for (unsigned i = 0; i < metric_count(plan->experiment); i++) {
+        struct series *series = &cell->series[i];
+        if (cell->flags & FLAG_ROUND_TRIP && series->round_trips) {
+            series->blocks = series->round_trips->blocks;
+            series->samples = series->round_trips->samples;
+        }
         if (metrics[i].pooling)
-            cell->series[i].estimate.value = cell_total(plan, cell, i);
-        else
-            summarise_series(&cell->series[i], cell->block_count);
-    for (unsigned i = 0; i < metric_count(plan->experiment); i++)
-        if (cell->flags & metrics[i].stand_in_flag)
-            cell->series[i] = cell->series[metrics[i].stand_in];
+            series->estimate.value = cell_total(plan, cell, i);
+        else if ((cell->flags & metrics[i].needs_flag) == metrics[i].needs_flag)
+            summarise_series(series, cell->block_count);
+    }
 }
 
 void summarise_cells(struct plan *plan)
@@ -116,7 +119,8 @@ void summarise_cells(struct plan *plan)
     FOR_EACH_CELL (cell, plan) {
         for (unsigned i = 0; cell->baseline && i < metric_count(plan->experiment); i++) {
             const struct metric *metric = &plan->experiment->metrics[i];
-            bool alike = !((cell->flags ^ cell->baseline->flags) & metric->stand_in_flag);
+            bool alike =
+                !metric->is_latency || !((cell->flags ^ cell->baseline->flags) & FLAG_ROUND_TRIP);
             if (metric->comparison != COMPARE_NOT && alike)
                 cell->series[i].versus = cell_compare(cell, cell->baseline, i, metric->comparison);
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/plan/experiment.h"
+#include "bench/statistics/statistics.h"
 
 void summarise_cells(struct plan *plan);
 

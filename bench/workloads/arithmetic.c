@@ -69,4 +69,4 @@ static bool verify(void *argument)
     return right;
 }
 
-const struct workload arithmetic_workload = {"arithmetic", prepare, run, verify};
+const struct workload arithmetic_workload = {"arithmetic", prepare, run, verify, NULL};

@@ -60,4 +60,4 @@ static bool verify(void *state)
     return right;
 }
 
-const struct workload chase_workload = {"chase", prepare, run, verify};
+const struct workload chase_workload = {"chase", prepare, run, verify, NULL};

@@ -165,4 +165,4 @@ static bool verify(void *state)
     return right;
 }
 
-const struct workload compiler_workload = {"compiler", prepare, run, verify};
+const struct workload compiler_workload = {"compiler", prepare, run, verify, NULL};

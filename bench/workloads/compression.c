@@ -131,4 +131,4 @@ static bool verify(void *state)
     return right;
 }
 
-const struct workload compression_workload = {"compression", prepare, run, verify};
+const struct workload compression_workload = {"compression", prepare, run, verify, NULL};

@@ -11,6 +11,8 @@
 #define LOOKUPS_PER_UNIT 16
 #define END UINT32_MAX
 #define LONGEST_CHAIN 64
+/* Warming more than the caches hold would only take time. */
+#define MOST_WARMED_BYTES (16 << 20)
 
 struct row {
     uint32_t pins;
@@ -114,7 +116,7 @@ static bool verify(void *state)
     return right;
 }
 
-const struct workload lookups_workload = {"lookups", prepare, run, verify};
+const struct workload lookups_workload = {"lookups", prepare, run, verify, lookups_warm};
 
 uint32_t lookups_position(const void *state)
 {
@@ -128,9 +130,9 @@ void lookups_seek(void *state, uint32_t position)
     table->position = position;
 }
 
-void lookups_warm(void *state, size_t bytes)
+void lookups_warm(void *state)
 {
     struct table *table = state;
-    for (size_t i = 0; i < MIN(table->row_count, bytes / sizeof(struct row)); i++)
+    for (size_t i = 0; i < MIN(table->row_count, MOST_WARMED_BYTES / sizeof(struct row)); i++)
         table->rows[i].pins++;
 }

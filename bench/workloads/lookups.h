@@ -9,6 +9,5 @@ extern const struct workload lookups_workload;
 uint32_t lookups_position(const void *state);
 void lookups_seek(void *state, uint32_t position);
 
-/* Pins the rows in the first `bytes`, which draws them into the caller's caches and out of others.
- */
-void lookups_warm(void *state, size_t bytes);
+/* Its `warm`: pins each row. */
+void lookups_warm(void *state);

@@ -11,6 +11,8 @@ struct workload {
     void (*run)(void *state);
     /* Whether every unit since the last call gave the right answer. */
     bool (*verify)(void *state);
+    /* Optional: draws the state into the caller's caches, and out of others. */
+    void (*warm)(void *state);
 };
 
 /* Branchy integer code: scans, parses and evaluates source text, with a symbol table. */

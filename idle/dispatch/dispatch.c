@@ -1,13 +1,30 @@
+/*
+ * Each CPU has one word of state, which changes like this:
+ *
+ *   PARKED  -> CALLED    by the boot CPU, which has written `task` before, and nudges after
+ *   CALLED  -> RUNNING   by the CPU itself
+ *   RUNNING -> PARKED    by the CPU itself, when its task has returned
+ *   RUNNING -> EVICTED   by whoever gives up on it, who then sends the rescue
+ *   EVICTED -> PARKED    by the CPU itself, once the rescue has thrown it out of its task
+ *   CALLED, EVICTED -> LOST   by whoever gives up on it, for good
+ *
+ * Why this needs no lock:
+ * - Every step but the first is a compare-and-swap, so of two that race exactly one happens. A CPU
+ *   that wakes after it was given up finds LOST, and never runs a task whose memory has gone.
+ * - No nudge is missed. A waiter silences its doorbell, then reads the word that it waits for, then
+ *   sleeps; a sender writes that word, then rings. If the read came too early, the ring comes after
+ *   the silencing. A nudge that the hardware loses is repeated.
+ * - A rescue jumps back into run_task(). A CPU whose task returns just as it is evicted therefore
+ *   stays in that frame until the rescue arrives, or it is LOST.
+ * - The leader is called last and leaves last, so it sees every follower's state, and `finished`
+ *   means that no CPU still uses the tasks.
+ */
 #include "idle/dispatch/dispatch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "apic/lapic.h"
-#include "apic/smp.h"
-#include "apic/timer.h"
-#include "kernel/hw.h"
-#include "kernel/percpu.h"
+#include "kernel/backend.h"
 #include "kernel/time/clock.h"
 
 /* For one more CPU to start or stop. A busy host can hold a virtual CPU up for this long. */
@@ -16,39 +33,38 @@
 #define NUDGE_AGAIN_NS (20 * NS_PER_MS)
 #define LEADER_SLACK_NS (20 * NS_PER_S)
 
-enum state { PARKED, CALLED, PLAYING, EVICTED, LOST };
+enum state { PARKED, CALLED, RUNNING, EVICTED, LOST };
 
 static struct member {
     volatile uint8_t state;
-    void **escape; /* its __builtin_setjmp() buffer while it plays */
-    const struct role *role;
+    void **frame; /* its __builtin_setjmp() buffer while it runs */
+    const struct task *task;
 } members[MAX_CPUS];
 
-static const struct idle_method halting = {.enter = idle_enter_hlt};
-static const struct idle_method *volatile parking = &halting, *volatile timed_parking = &halting;
+static const struct idle_method *volatile parking, *volatile timed_parking;
 
-static const struct role *cast;
-static unsigned cast_size;
+static const struct task *tasks;
+static unsigned task_count;
 static volatile bool stopping, finished;
 static const char *volatile stall;
 static volatile unsigned stalled_cpu;
-/* The boot CPU's own, while it plays under another's lead. */
+/* The boot CPU's own, while it runs under another's lead. */
 static bool is_following;
 static uint64_t leader_deadline;
 
-void team_set_parking(const struct idle_method *deepest, const struct idle_method *timed)
+void dispatch_set_parking(const struct idle_method *deepest, const struct idle_method *timed)
 {
     parking = deepest;
     timed_parking = timed;
     for (unsigned cpu = 1; cpu < MAX_CPUS; cpu++)
-        if (smp_percpu(cpu))
-            team_nudge(cpu);
+        if (backend_percpu(cpu))
+            dispatch_nudge(cpu);
 }
 
-void team_nudge(unsigned cpu)
+void dispatch_nudge(unsigned cpu)
 {
     if (cpu != percpu_self()->index)
-        lapic_send(smp_percpu(cpu)->apic_id, VECTOR_NUDGE);
+        backend_ring(cpu, RING_NUDGE);
 }
 
 static bool advance(struct member *member, enum state from, enum state to)
@@ -64,57 +80,48 @@ static void blame(unsigned cpu, const char *what)
     }
 }
 
-bool team_has_lost(unsigned cpu)
+bool dispatch_has_lost(unsigned cpu)
 {
     return members[cpu].state == LOST;
 }
 
-bool team_stopping(void)
+bool dispatch_stopping(void)
 {
     if (is_following && percpu_self()->index == 0 && clock_passed(leader_deadline)) {
-        blame(cast[0].cpu, "did not finish in time");
+        blame(tasks[0].cpu, "did not finish in time");
         stopping = true;
     }
     return stopping;
 }
 
-void team_idle(const struct idle_method *method, struct idle_tally *tally)
+void dispatch_idle(const struct idle_method *method, struct sleep_counts *counts)
 {
-    for (idle_prepare(); !team_stopping(); idle_prepare())
-        idle_wait(method, tally);
+    for (idle_prepare(); !dispatch_stopping(); idle_prepare())
+        idle_wait(method, counts);
 }
 
-bool team_park_until(const volatile bool *done, uint64_t ns)
+bool dispatch_park_until(const volatile bool *done, uint64_t ns)
 {
-    uint64_t deadline = clock_deadline(ns);
-    struct idle_tally ignored = {0};
-    for (idle_prepare(); !*done && !clock_passed(deadline); idle_prepare()) {
-        if (timer_missing() || timer_stops_in_halt()) {
-            hw_relax();
-        } else {
-            timer_arm(MAX((int64_t)(deadline - hw_ticks()), 1));
-            idle_wait(timed_parking, &ignored);
-            timer_stop();
-        }
-    }
+    idle_until(timed_parking ? timed_parking : idle_nap_method(), clock_deadline(ns), done, NULL);
     return *done;
 }
 
-/* Waits until no role from `first` up to `end` is in `state`. Returns whether that came about. */
+/* Waits until no task from `first` up to `end` is in `state`. Returns whether that came about. */
 static bool await_leaving(enum state state, unsigned first, unsigned end)
 {
     uint64_t deadline = clock_deadline(PATIENCE_NS), again = clock_deadline(NUDGE_AGAIN_NS);
     for (unsigned i = first; i < end;) {
-        if (members[cast[i].cpu].state != state) {
+        unsigned cpu = tasks[i].cpu;
+        if (members[cpu].state != state) {
             deadline = clock_deadline(PATIENCE_NS);
             i++;
         } else if (clock_passed(deadline)) {
-            blame(cast[i].cpu, state == CALLED ? "did not wake from parking" : "did not stop");
+            blame(cpu, state == CALLED ? "did not wake from parking" : "did not stop");
             return false;
         } else if (clock_passed(again)) {
-            team_nudge(cast[i].cpu);
-            if (state == EVICTED && smp_percpu(cast[i].cpu)->nmi_escape)
-                lapic_send(smp_percpu(cast[i].cpu)->apic_id, SEND_NMI);
+            dispatch_nudge(cpu);
+            if (state == EVICTED && backend_percpu(cpu)->escape)
+                backend_rescue(cpu);
             again = clock_deadline(NUDGE_AGAIN_NS);
         } else {
             hw_relax();
@@ -125,81 +132,78 @@ static bool await_leaving(enum state state, unsigned first, unsigned end)
 
 static void escape(void)
 {
-    __builtin_longjmp(members[percpu_self()->index].escape, 1);
+    __builtin_longjmp(members[percpu_self()->index].frame, 1);
 }
 
-/* Pulls the roles from `first` on out of whatever they are doing. A CPU that stays in is lost. */
+/* Pulls the tasks from `first` on out of whatever they are doing. A CPU that stays in is lost. */
 static void abandon(unsigned first)
 {
-    for (unsigned i = first; i < cast_size; i++) {
-        struct member *member = &members[cast[i].cpu];
-        struct percpu *cpu = smp_percpu(cast[i].cpu);
-        if (!advance(member, CALLED, LOST) && advance(member, PLAYING, EVICTED)) {
-            cpu->nmi_escape = escape;
-            lapic_send(cpu->apic_id, SEND_NMI);
+    for (unsigned i = first; i < task_count; i++) {
+        struct member *member = &members[tasks[i].cpu];
+        if (!advance(member, CALLED, LOST) && advance(member, RUNNING, EVICTED)) {
+            backend_percpu(tasks[i].cpu)->escape = escape;
+            backend_rescue(tasks[i].cpu);
         }
     }
-    await_leaving(EVICTED, first, cast_size);
-    for (unsigned i = first; i < cast_size; i++)
-        advance(&members[cast[i].cpu], EVICTED, LOST);
+    await_leaving(EVICTED, first, task_count);
+    for (unsigned i = first; i < task_count; i++)
+        advance(&members[tasks[i].cpu], EVICTED, LOST);
 }
 
-static void lead(const struct role *role)
+static void lead(const struct task *task)
 {
-    if (await_leaving(CALLED, 1, cast_size))
-        role->play(role->argument);
+    if (await_leaving(CALLED, 1, task_count))
+        task->run(task->argument);
     stopping = true;
-    for (unsigned i = 1; i < cast_size; i++)
-        if (members[cast[i].cpu].state == PLAYING)
-            team_nudge(cast[i].cpu);
-    if (!await_leaving(PLAYING, 1, cast_size) || stall)
+    for (unsigned i = 1; i < task_count; i++)
+        if (members[tasks[i].cpu].state == RUNNING)
+            dispatch_nudge(tasks[i].cpu);
+    if (!await_leaving(RUNNING, 1, task_count) || stall)
         abandon(1);
 }
 
 static void leave(struct member *member, enum state from)
 {
-    if (!timer_missing())
-        timer_stop();
-    lapic_count_errors();
+    backend_set_timer(TIMER_OFF, 0);
+    backend_disturbances(); /* which also collects the APIC's errors */
 
-    bool led = member->role == cast;
+    bool led = member->task == tasks;
     if (advance(member, from, PARKED) && led) {
         finished = true;
-        team_nudge(0);
+        dispatch_nudge(0);
     }
 }
 
-static void perform(struct member *member)
+static void run_task(struct member *member)
 {
-    void *buffer[5];
-    member->escape = buffer;
-    if (__builtin_setjmp(buffer)) {
-        cpu_reset_fpu();
-        lapic_clear_in_service();
+    void *frame[5];
+    member->frame = frame;
+    if (__builtin_setjmp(frame)) {
+        backend_recover();
+        if (percpu_self()->undo)
+            percpu_self()->undo();
         leave(member, EVICTED);
-    } else if (advance(member, CALLED, PLAYING)) {
-        if (member->role == cast)
-            lead(member->role);
+    } else if (advance(member, CALLED, RUNNING)) {
+        if (member->task == tasks)
+            lead(member->task);
         else
-            member->role->play(member->role->argument);
-        leave(member, PLAYING);
-        /* The NMI is on its way and needs this frame. abandon() ends the wait if it never comes. */
+            member->task->run(member->task->argument);
+        leave(member, RUNNING);
         while (member->state == EVICTED)
             hw_relax();
     }
-    percpu_self()->nmi_escape = NULL;
+    percpu_self()->escape = NULL;
 }
 
-void team_serve(void)
+void dispatch_serve(void)
 {
     struct member *member = &members[percpu_self()->index];
-    struct idle_tally ignored = {0};
     for (;;) {
         idle_prepare();
         if (member->state == CALLED)
-            perform(member);
+            run_task(member);
         else
-            idle_wait(parking, &ignored);
+            idle_wait(parking ? parking : idle_nap_method(), NULL);
     }
 }
 
@@ -212,9 +216,8 @@ static void follow(uint64_t patience_ns)
     }
     leader_deadline = clock_deadline(patience_ns);
     is_following = true;
-    if (!timer_missing())
-        timer_repeat(clock_ticks_from_ns(patience_ns));
-    perform(&members[0]);
+    backend_set_timer(TIMER_REPEAT, clock_ticks_from_ns(patience_ns));
+    run_task(&members[0]);
     is_following = false;
 }
 
@@ -224,40 +227,64 @@ static const char *outcome(void)
     if (!stall)
         return NULL;
     snprintf(text, sizeof text, "the CPU with APIC ID %" PRIu32 " %s",
-             smp_percpu(stalled_cpu)->apic_id, stall);
+             backend_percpu(stalled_cpu)->apic_id, stall);
     return text;
 }
 
-const char *team_run(const struct role *roles, unsigned count, uint64_t expected_ns)
+const char *dispatch_run(const struct task *the_tasks, unsigned count, uint64_t expected_ns)
 {
-    cast = roles;
-    cast_size = count;
+    tasks = the_tasks;
+    task_count = count;
     stopping = finished = false;
     stall = NULL;
     for (unsigned i = 0; i < count; i++)
-        if (members[roles[i].cpu].state == LOST)
-            blame(roles[i].cpu, "has stopped answering");
+        if (dispatch_has_lost(tasks[i].cpu))
+            blame(tasks[i].cpu, "has stopped answering");
     if (stall)
         return outcome();
 
-    /* The leader is called last, so that it finds the others called. */
     for (unsigned i = count; i-- > 0;) {
-        members[roles[i].cpu].role = &roles[i];
-        __atomic_store_n(&members[roles[i].cpu].state, CALLED, __ATOMIC_SEQ_CST);
-        team_nudge(roles[i].cpu);
+        members[tasks[i].cpu].task = &tasks[i];
+        __atomic_store_n(&members[tasks[i].cpu].state, CALLED, __ATOMIC_SEQ_CST);
+        dispatch_nudge(tasks[i].cpu);
     }
     uint64_t patience_ns = 4 * expected_ns + LEADER_SLACK_NS;
-    if (roles[0].cpu == 0)
-        perform(&members[0]);
+    if (tasks[0].cpu == 0)
+        run_task(&members[0]);
     else if (members[0].state == CALLED)
         follow(patience_ns);
-    else if (!team_park_until(&finished, NUDGE_AGAIN_NS))
-        await_leaving(CALLED, 0, cast_size);
+    else if (!dispatch_park_until(&finished, NUDGE_AGAIN_NS))
+        await_leaving(CALLED, 0, count);
 
-    if (!team_park_until(&finished, stall ? PATIENCE_NS : patience_ns)) {
-        blame(roles[0].cpu, "did not finish in time");
+    if (!dispatch_park_until(&finished, stall ? PATIENCE_NS : patience_ns)) {
+        blame(tasks[0].cpu, "did not finish in time");
         stopping = true;
         abandon(0);
     }
     return outcome();
+}
+
+bool dispatch_on_each(const struct machine *machine, void (*run)(void *argument), void *argument)
+{
+    bool all_came_back = true;
+    for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++)
+        if (machine->cpus[cpu].online)
+            all_came_back &= !dispatch_run(&(struct task){cpu, run, argument, 0}, 1, 0);
+    return all_came_back;
+}
+
+struct interrupt_counts dispatch_interrupt_counts(void)
+{
+    struct interrupt_counts total = {0};
+    for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++) {
+        if (!backend_percpu(cpu))
+            continue;
+        struct interrupt_counts counts = backend_percpu(cpu)->counts;
+        total.stray += counts.stray;
+        total.irq7 += counts.irq7;
+        total.spurious += counts.spurious;
+        total.nmi += counts.nmi;
+        total.apic_errors += counts.apic_errors;
+    }
+    return total;
 }

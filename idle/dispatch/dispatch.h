@@ -1,50 +1,56 @@
 /*
- * Gives CPUs their roles for one block. Every CPU without a role is parked, the boot CPU too:
+ * Gives CPUs their tasks, and gets them back. Every CPU without a task is parked, the boot CPU too:
  * a coordinator that spun would spoil SMT and turbo results.
  */
 #pragma once
 
 #include "idle/method.h"
+#include "kernel/percpu.h"
 
-struct role {
+struct task {
     unsigned cpu; /* index into machine.cpus */
-    void (*play)(void *argument);
+    void (*run)(void *argument);
     void *argument;
-    unsigned
-        evidence; /* for block_play(): what this CPU's sensors stand for, as `enum span_role` */
+    unsigned readings; /* for block_run(): what this CPU's sensors stand for, as `enum span_role` */
 };
 
 /* What a started CPU does for the rest of the run. */
-void team_serve(void);
+void dispatch_serve(void);
 
 /*
- * How CPUs without a role wait from now on; `timed` is for those that also need their timer.
- * Until this is called they halt.
+ * How CPUs without a task wait from now on; `timed` is for those that also need their timer.
+ * Until this is called they wait as they nap.
  */
-void team_set_parking(const struct idle_method *deepest, const struct idle_method *timed);
+void dispatch_set_parking(const struct idle_method *deepest, const struct idle_method *timed);
 
 /*
- * On the boot CPU: plays the roles, one CPU each, and returns why that failed, or NULL.
+ * On the boot CPU: runs the tasks, one CPU each, and returns why that failed, or NULL.
  *
- * roles[0] leads. It starts once all the others have, and when it returns they are told to stop.
- * A CPU that does not stop, or a leader that outlasts `expected_ns` by far, is pulled out by NMI.
- * Nothing watches over the boot CPU while it leads. Where it follows, its role must ask
- * team_stopping() after every sleep, which its timer ends for that purpose if the leader dies.
+ * tasks[0] leads. It starts once all the others have, and when it returns they are told to stop.
+ * A CPU that does not stop, or a leader that outlasts `expected_ns` by far, is rescued.
+ * Nothing watches over the boot CPU while it leads. Where it follows, its task must ask
+ * dispatch_stopping() after every sleep, which its timer ends for that purpose if the leader dies.
  */
-const char *team_run(const struct role *roles, unsigned count, uint64_t expected_ns);
+const char *dispatch_run(const struct task *tasks, unsigned count, uint64_t expected_ns);
 
-/* Whether a CPU has stopped answering, so that every team_run() with it fails. */
-bool team_has_lost(unsigned cpu);
+/* Runs a function on each online CPU in turn. Returns whether all of them came back. */
+bool dispatch_on_each(const struct machine *machine, void (*run)(void *argument), void *argument);
 
-/* The rest is for roles. */
+/* Whether a CPU has stopped answering, so that every dispatch_run() with it fails. */
+bool dispatch_has_lost(unsigned cpu);
 
-bool team_stopping(void);
+/* Over all CPUs. */
+struct interrupt_counts dispatch_interrupt_counts(void);
 
-/* Rings another CPU's doorbell with RING_NUDGE. */
-void team_nudge(unsigned cpu);
+/* The rest is for tasks. */
+
+bool dispatch_stopping(void);
+
+/* Rings a CPU's doorbell with RING_NUDGE, unless it is the caller. */
+void dispatch_nudge(unsigned cpu);
 
 /* Idles until the leader has returned. */
-void team_idle(const struct idle_method *method, struct idle_tally *tally);
+void dispatch_idle(const struct idle_method *method, struct sleep_counts *counts);
 
 /* Parks until `*done`, which its writer follows with a nudge, or for `ns`. Returns `*done`. */
-bool team_park_until(const volatile bool *done, uint64_t ns);
+bool dispatch_park_until(const volatile bool *done, uint64_t ns);

@@ -25,8 +25,8 @@ void tsc_survey(struct machine *machine)
     machine->cpus[0].tsc_offset = (struct tsc_offset){.known = true};
     for (unsigned cpu = 1; cpu < machine->cpu_count; cpu++) {
         struct survey survey = {0};
-        const struct role roles[] = {{0, lead, &survey, 0}, {cpu, follow, &survey, 0}};
-        if (machine->cpus[cpu].online && !team_run(roles, COUNT_OF(roles), 0))
+        const struct task tasks[] = {{0, lead, &survey, 0}, {cpu, follow, &survey, 0}};
+        if (machine->cpus[cpu].online && !dispatch_run(tasks, COUNT_OF(tasks), 0))
             machine->cpus[cpu].tsc_offset = survey.offset;
     }
 }

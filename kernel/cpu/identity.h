@@ -5,6 +5,7 @@
 
 enum cpu_vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD /* and Hygon */ };
 enum core_type { CORE_UNIFORM, CORE_PERFORMANCE, CORE_EFFICIENCY, CORE_LOW_POWER };
+#define CORE_TYPES (CORE_LOW_POWER + 1)
 
 struct cpu_features {
     bool tsc, msr, pae, apic, mtrr, sse2, clflush, x2apic, rdtscp, hypervisor;

@@ -55,11 +55,6 @@ void cpu_take_interrupts(void)
     __asm__ volatile("sti; nop; cli" ::: "memory");
 }
 
-void cpu_halt_once(void)
-{
-    __asm__ volatile("sti; hlt; cli" ::: "memory");
-}
-
 void cpu_ring_by_store(struct percpu *cpu)
 {
     cpu->doorbell = RING_STORE;

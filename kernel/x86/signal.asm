@@ -3,7 +3,7 @@ bits 32
 
 %include "kernel/x86/stamp.inc"
 
-; `struct signal` of idle/wake.h.
+; `struct signal` of kernel/signal.h.
 struc signal
 .value:        resd 2
 .deadline_tsc: resd 2
@@ -14,6 +14,7 @@ struc signal
 .delay_rounds: resd 1
 .expected:     resd 1
 .reply:        resd 1
+.then:         resd 1
 endstruc
 
 POLLS_PER_DEADLINE_CHECK equ 1024
@@ -23,7 +24,7 @@ POLLS_PER_DEADLINE_CHECK equ 1024
     mov [ebp + %1 + 4], %3
 %endmacro
 
-%macro SEND 2-3                         ; stamp, `memory` or `msr`, and `delayed`
+%macro SEND 2-3                         ; stamp, `memory` or `msr`, and `delayed` or `continued`
     pushad
     mov ebp, [esp + 36]
     mov esi, [ebp + signal.target]
@@ -40,20 +41,29 @@ POLLS_PER_DEADLINE_CHECK equ 1024
 %ifidn %2, memory
     mov [esi], edi
     mov esi, eax
-    mov edi, edx
 %else
     mov ecx, esi
     mov esi, eax
     mov eax, edi
-    mov edi, edx
     mov edx, [ebp + signal.value + 4]
     wrmsr
+%endif
+%ifidn %3, continued
+    sub esp, 8                          ; keeps the stack aligned
+    push dword [ebp + signal.target]
+    call [ebp + signal.then]
+    add esp, 12
+%endif
+%ifnidn %1, cpuid
+    mfence                              ; or the timestamp would not wait for the write to finish
 %endif
     STAMP %1
     pause
 
-    SAVE signal.sent_tsc, esi, edi
     SAVE signal.done_tsc, eax, edx
+    cmp eax, esi                        ; only the first timestamp's low half was kept
+    sbb edx, 0
+    SAVE signal.sent_tsc, esi, edx
     mov esi, [ebp + signal.reply]
     mov edi, [ebp + signal.expected]
     test esi, esi
@@ -84,7 +94,13 @@ POLLS_PER_DEADLINE_CHECK equ 1024
     ret
 %endmacro
 
+; Their tables follow each other, and so make the one that signal.c indexes.
+section .rodata align=4
+global signal_senders
+signal_senders:
 FOR_EACH_STAMP signal_by_memory, SEND, memory
-FOR_EACH_STAMP signal_by_msr, SEND, msr
 FOR_EACH_STAMP signal_by_memory_delayed, SEND, memory, delayed
+FOR_EACH_STAMP signal_by_memory_continued, SEND, memory, continued
+FOR_EACH_STAMP signal_by_msr, SEND, msr
 FOR_EACH_STAMP signal_by_msr_delayed, SEND, msr, delayed
+FOR_EACH_STAMP signal_by_msr_continued, SEND, msr, continued

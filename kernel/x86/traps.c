@@ -44,7 +44,7 @@ void traps_load(void)
 static void take_nmi(struct trap_frame *frame)
 {
     struct percpu *self = percpu_self();
-    void (*escape)(void) = __atomic_exchange_n(&self->nmi_escape, NULL, __ATOMIC_SEQ_CST);
+    void (*escape)(void) = __atomic_exchange_n(&self->escape, NULL, __ATOMIC_SEQ_CST);
     if (escape) {
         frame->eip = (uintptr_t)escape;
         frame->eflags &= ~EFLAGS_IF;

@@ -33,7 +33,7 @@ def test_exact_runs_repeat_and_time_is_right():
 
 
 @pytest.mark.parametrize("cpu, ipi, timer", [("Nehalem", 11, 7), ("Westmere,+rdtscp", 10, 7),
-                                             ("pentium2", 14, 9)])
+                                             ("pentium2", 13, 9)])
 def test_latency_is_the_count_of_the_timed_instructions(cpu, ipi, timer):
     """docs/method.md lists them. The long sleep would show an error in the timer's rate."""
     boot = run(counted("2,sockets=2", cpu=cpu), "run=wake idle=hlt samples=20 sleep=1ms-2ms")

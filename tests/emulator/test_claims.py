@@ -106,7 +106,7 @@ def test_a_flipped_bit_fails_the_run_and_gives_no_sample():
 
 
 def test_a_long_solution_is_dropped_near_the_temperature_limit():
-    boot = run(counted(shift=SLOW), "run=heat idle=hlt", plant("hot_spell"))
+    boot = run(counted(shift=SLOW), "run=heat idle=hlt", plant("hot_stretch"))
     assert boot.all("skip", reason="the machine came near its temperature limit")
     assert not boot.all("result")
 

@@ -81,3 +81,9 @@ def test_all_three_surveys_run_on_the_oldest_machine():
     assert boot.results("watched") and boot.results("wakes")
     assert not boot.results("smis")
     assert "does not count SMIs" in boot.one("gaps")["text"]
+
+
+def test_waking_all_of_one_cpu_runs_the_instructions_of_a_pair():
+    boot = run(counted(), "run=matrix samples=10 sleep=50us")
+    pair = boot.result("latency", waker=0)["value"]
+    assert [each["value"] for each in boot.results("all_awake")] == pytest.approx([pair, pair])

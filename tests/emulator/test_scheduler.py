@@ -107,3 +107,9 @@ def test_old_machines_reach_every_verdict(name, absent):
     measured = log.all("verdict", outcome="inconclusive")
     assert all(verdict["effect"] is not None for verdict in measured)
     assert not log.all("skip")
+
+
+def test_a_tick_that_would_outlast_its_period_is_skipped():
+    boot = run(counted(shift=7), "run=kick wake=tick hz=100000 samples=3 block=1ms idle=hlt")
+    assert not boot.all("result")
+    assert {"no time between" in reason for reason in boot.skips(hz=100000)} == {True}

@@ -15,7 +15,7 @@ def test_a_sound_machine_shows_no_fault():
     boot = run(MACHINE, "run=soak idle=pause,hlt wake=ipi,store,timer,tick duration=300ms")
     assert faults(boot) == {}
     assert len(boot.results("wakes")) == 6
-    assert "soak found no fault" in boot.text
+    assert "soak: found no fault" in boot.text
     assert not boot.notes("soak")
 
 

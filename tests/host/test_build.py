@@ -29,7 +29,15 @@ def test_newer_instructions_are_only_in_code_that_cpuid_chooses():
 
 
 @pytest.mark.parametrize("path, include, allowed", [
-    ("idle/a.c", '#include "apic/lapic.h"', True),
+    ("idle/a.c", '#include "kernel/backend.h"', True),
+    ("idle/a.c", '#include "apic/lapic.h"', False),
+    ("bench/meters/a.c", '#include "bench/plan/cell.h"', True),
+    ("bench/meters/a.c", '#include "apic/lapic.h"', False),
+    ("bench/plan/a.c", '#include "bench/meters/wake.h"', False),
+    ("bench/experiments/a/b.c", '#include "bench/output/table.h"', False),
+    ("bench/experiments/a/b.c", '#include "kernel/log/log.h"', False),
+    ("bench/output/a.c", '#include "kernel/log/log.h"', True),
+    ("bench/unlisted/a.c", '#include "kernel/base.h"', False),
     ("idle/a.c", "#include <string.h>", True),
     ("idle/a.c", '#include "acpi/mp.h"', False),
     ("idle/a.c", "#include <acpi/mp.h>", False),

@@ -173,8 +173,8 @@ void apic_take_nmi(void)
     if (self->apic.nmi_arrives > model.now)
         return;
     self->apic.nmi_arrives = NEVER;
-    void (*escape)(void) = self->percpu->nmi_escape;
-    self->percpu->nmi_escape = NULL;
+    void (*escape)(void) = self->percpu->escape;
+    self->percpu->escape = NULL;
     if (escape)
         escape();
     self->percpu->counts.nmi++;

@@ -34,6 +34,7 @@ static void build_threads(void)
             .cpu = cpu,
             .leaves = image_chunk(CHUNK_CPU, i),
             .random = {(uint64_t)model.physics.seed * MAX_CPUS + i},
+            .gives_up_at = NEVER,
             .speed = is_last ? model.physics.last_cpu_speed : 1,
             .tsc_stopped_ns = is_last ? -model.physics.last_cpu_tsc_offset_ns : 0,
         };
@@ -61,12 +62,12 @@ static void read_aml(void)
 /* What a method takes if it gets to the state in its name. */
 static double planted_exit_ns(const struct idle_method *method, enum core_type type)
 {
-    if (method->depth < DEPTH_C1)
-        return method->depth == DEPTH_C0         ? model.physics.light_exit_ns
-               : idle_method_is(method, "pause") ? model.physics.pause_exit_ns
-                                                 : 0;
-    uint32_t hint = method->is_mwait ? method->hint : 0;
-    int index = method->ports ? state_of_port(method->depth - DEPTH_PORT)
+    if (method->kind < IDLE_HALT)
+        return method->kind == IDLE_LIGHT   ? model.physics.light_exit_ns
+               : method->kind == IDLE_PAUSE ? model.physics.pause_exit_ns
+                                            : 0;
+    uint32_t hint = idle_uses_mwait(method) ? method->hint : 0;
+    int index = method->ports ? state_of_port(method->order)
                               : state_of_hint(hint, hint || (options.safe && promotes_c1e()));
     const struct state *state = &model.physics.states[index];
     return core_exit_ns(state, type) + (state->of_package ? state->package_exit_ns : 0);

@@ -53,7 +53,7 @@ struct thread {
     double since, tsc_stopped_ns;
     double awake_ns, awake_speed_ns, speed_ns_at_wake; /* for MPERF and APERF */
     bool watches_doorbell, is_waiting;
-    double store_arrives;
+    double store_arrives, gives_up_at;
     size_t working_set;
     double turbo_factor; /* during its last unit of work */
 };

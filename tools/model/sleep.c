@@ -227,7 +227,7 @@ static double next_event(const struct state *state, bool with_timer)
     if (state && state->hangs)
         return state->hangs == HANG_UNTIL_NMI ? self->apic.nmi_arrives : NEVER;
     double interrupt = apic_next_interrupt(self, with_timer);
-    return MIN(interrupt, MIN(self->store_arrives, self->apic.nmi_arrives));
+    return MIN(MIN(interrupt, self->gives_up_at), MIN(self->store_arrives, self->apic.nmi_arrives));
 }
 
 static void stretch_timer(double factor)

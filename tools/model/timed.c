@@ -90,8 +90,8 @@ static void on_nudge(void)
 void (*const handle_wake[])(void) = FOR_EVERY_STAMP(on_wake);
 void (*const handle_timer[])(void) = FOR_EVERY_STAMP(on_timer);
 void (*const handle_nudge[])(void) = FOR_EVERY_STAMP(on_nudge);
-void (*const handle_wake_in_bochs[])(void) = FOR_EVERY_STAMP(on_wake);
-void (*const handle_timer_in_bochs[])(void) = FOR_EVERY_STAMP(on_timer);
+void handle_wake_in_bochs(void) __attribute__((alias("on_wake")));
+void handle_timer_in_bochs(void) __attribute__((alias("on_timer")));
 
 void handle_tick(void);
 void handle_tick(void)
@@ -104,20 +104,25 @@ static unsigned wait_once(enum activity activity, int state, bool watches_doorbe
     struct percpu *self = percpu_self();
     cpus_spend(STAMP_NS);
     bool polls = activity == SPINNING || activity == PAUSING;
-    for (bool again = true; again && self->doorbell == RING_NONE; again = polls) {
+    for (bool again = true; again && self->doorbell == RING_NONE;) {
         wait_for_event(activity, state, watches_doorbell);
         cpu_take_interrupts();
+        again = polls && model.now < model.self->gives_up_at;
     }
     if (self->doorbell == RING_STORE)
         self->woke_tsc = read_stamp();
     return self->doorbell == RING_NONE ? 0 : IDLE_WOKE;
 }
 
-void cpu_halt_once(void)
+static unsigned poll_until(const uint64_t *deadline)
 {
-    wait_for_event(ASLEEP, state_of_hint(0, promotes_c1e()), false);
-    cpu_take_interrupts();
+    model.self->gives_up_at = tsc_time(*deadline);
+    unsigned outcome = wait_once(PAUSING, NONE, true);
+    model.self->gives_up_at = NEVER;
+    return outcome;
 }
+
+unsigned (*const idle_poll_until[])(const uint64_t *) = FOR_EVERY_STAMP(poll_until);
 
 #define ENTRY(name, activity, state, watches_doorbell)                                             \
     static unsigned enter_##name(const struct idle_method *method)                                 \
@@ -130,12 +135,12 @@ void cpu_halt_once(void)
 ENTRY(spin, SPINNING, NONE, true);
 ENTRY(pause, PAUSING, NONE, true);
 ENTRY(mwaitx, IN_LIGHT_WAIT, NONE, true);
-ENTRY(mwaitx_invlpg, IN_LIGHT_WAIT, NONE, true);
+ENTRY(mwaitx_in_bochs, IN_LIGHT_WAIT, NONE, true);
 ENTRY(umwait, IN_LIGHT_WAIT, NONE, true);
 ENTRY(tpause, IN_LIGHT_WAIT, NONE, false);
 ENTRY(hlt, ASLEEP, state_of_hint(0, promotes_c1e()), false);
 ENTRY(mwait, ASLEEP, state_of_hint(method->hint, promotes_c1e()), !model.physics.needs_clflush);
-ENTRY(mwait_invlpg, ASLEEP, state_of_hint(method->hint, promotes_c1e()), true);
+ENTRY(mwait_in_bochs, ASLEEP, state_of_hint(method->hint, promotes_c1e()), true);
 ENTRY(mwait_clflush, ASLEEP, state_of_hint(method->hint, promotes_c1e()), true);
 
 void cpu_ring_by_store(struct percpu *cpu)
@@ -167,6 +172,8 @@ static bool send(struct signal *signal, bool is_msr)
         hw_mmio_write(signal->target, 4, signal->value);
     else
         cpu_ring_by_store((struct percpu *)signal->target);
+    if (signal->then)
+        signal->then(signal->target);
     signal->done_tsc = read_stamp();
 
     for (bool late = false; signal->reply && *signal->reply != signal->expected; hw_relax()) {
@@ -188,7 +195,10 @@ static bool send_by_msr(struct signal *signal)
     return send(signal, true);
 }
 
-bool (*const signal_by_memory[])(struct signal *) = FOR_EVERY_STAMP(send_by_memory);
-bool (*const signal_by_memory_delayed[])(struct signal *) = FOR_EVERY_STAMP(send_by_memory);
-bool (*const signal_by_msr[])(struct signal *) = FOR_EVERY_STAMP(send_by_msr);
-bool (*const signal_by_msr_delayed[])(struct signal *) = FOR_EVERY_STAMP(send_by_msr);
+#define FOR_EVERY_FORM(function)                                                                   \
+    {                                                                                              \
+        FOR_EVERY_STAMP(function), FOR_EVERY_STAMP(function), FOR_EVERY_STAMP(function)            \
+    }
+
+bool (*const signal_senders[][3][STAMP_KINDS])(struct signal *) = {FOR_EVERY_FORM(send_by_memory),
+                                                                   FOR_EVERY_FORM(send_by_msr)};

@@ -102,11 +102,11 @@ static bool verify(void *state)
     return !model.physics.wrong_answers;
 }
 
-const struct workload compiler_workload = {"compiler", prepare, run_long_unit, verify};
-const struct workload arithmetic_workload = {"arithmetic", prepare, run_long_unit, verify};
-const struct workload chase_workload = {"chase", prepare, run_long_unit, verify};
-const struct workload lookups_workload = {"lookups", prepare, run_short_unit, verify};
-const struct workload compression_workload = {"compression", prepare, run_short_unit, verify};
+const struct workload compiler_workload = {"compiler", prepare, run_long_unit, verify, NULL};
+const struct workload arithmetic_workload = {"arithmetic", prepare, run_long_unit, verify, NULL};
+const struct workload chase_workload = {"chase", prepare, run_long_unit, verify, NULL};
+const struct workload lookups_workload = {"lookups", prepare, run_short_unit, verify, lookups_warm};
+const struct workload compression_workload = {"compression", prepare, run_short_unit, verify, NULL};
 const char compression_library[] = "model";
 
 uint32_t lookups_position(const void *state)
@@ -120,9 +120,8 @@ void lookups_seek(void *state, uint32_t position)
     (void)state, (void)position;
 }
 
-void lookups_warm(void *state, size_t bytes)
+void lookups_warm(void *state)
 {
-    (void)bytes;
     run_short_unit(state);
 }
 

@@ -1,176 +1,213 @@
-/* The table of states that `depth` derives, for people and as `state` records. */
+/* Derives a state's exit latency and break-even time from the sweeps of `depth`. */
 #include "bench/experiments/depth/depth.h"
 
-#include <stdio.h>
-
-#include "apic/platform_timer.h"
-#include "bench/advice/findings.h"
-#include "bench/cpus/choose.h"
-#include "bench/output/figure.h"
-#include "bench/output/flags.h"
 #include "bench/statistics/contrasts.h"
-#include "kernel/console/console.h"
-#include "kernel/log/record.h"
-#include "kernel/log/summary.h"
-#include "kernel/time/clock.h"
+#include "bench/statistics/summarise.h"
 
-#define ROW "%-12s %6s %6s %-8s %6s %6s %7s %6s %8s %s\n"
+/* A timer is early if it saves at least this much, and this share of the exit latency. */
+#define LEAST_LEAD_NS 1000
+#define LEAST_LEAD_SHARE 0.2
+#define LEAST_SAVING_WATTS 0.1
+#define ANY_STATE_PAYS_NS (10 * NS_PER_MS)
 
-/* The cell whose flags and residency stand for the state. */
-static const struct cell *witness(const struct state_costs *costs)
+/* The measured cells of one idle method on one kind of core, by rising sleep. */
+struct sweep {
+    unsigned count;
+    const struct cell *cells[MAX_SLEEPS];
+};
+
+static uint64_t sleep_ns_of(const struct cell *cell)
 {
-    enum route route = costs->exit_route < ROUTES ? costs->exit_route : 0;
-    while (!costs->longest[route])
-        route++;
-    return costs->longest[route];
+    return (cell->wake->sleep_min_ns + cell->wake->sleep_max_ns) / 2;
 }
 
-static double resting_watts(const struct state_costs *costs)
+static struct sweep sweep_of(const struct plan *plan, const struct idle_method *method,
+                             enum core_type type, enum wake_source source)
 {
-    const struct cell *cell = costs->longest[ROUTE_TIMER];
-    return cell ? cell->series[DEPTH_POWER].estimate.value : UNKNOWN;
+    struct sweep sweep = {0};
+    FOR_EACH_CELL (cell, plan)
+        if (!cell->skipped && cell->idle == method && cell->wake->source == source &&
+            cell->core_type == type)
+            sweep.cells[sweep.count++] = cell;
+    return sweep;
 }
 
-static double step_ns(void)
+static const struct cell *longest_of(struct sweep sweep)
 {
-    return platform_timer_step_ticks() * clock_units_per_tick();
+    return sweep.count ? sweep.cells[sweep.count - 1] : NULL;
 }
 
-static void record_estimate(const char *name, struct estimate estimate)
+/* The first polling method that was measured, or NULL. */
+static const struct idle_method *polling_method(const struct plan *plan)
 {
-    if (!is_known(estimate.value)) {
-        record_null(name);
+    FOR_EACH_CELL (cell, plan)
+        if (!cell->skipped && idle_polls(cell->idle))
+            return cell->idle;
+    return NULL;
+}
+
+/* Whether the two latencies are one-way times from the same kind of signal. */
+static bool is_comparable(const struct state_costs *costs, enum wake_source source)
+{
+    const struct cell *cell = costs->longest[source], *polling = costs->polling[source];
+    return cell && polling && sleep_ns_of(cell) == sleep_ns_of(polling) &&
+           !((cell->flags | polling->flags) & FLAG_ROUND_TRIP) &&
+           !((cell->flags ^ polling->flags) & FLAG_PLATFORM_TIMER);
+}
+
+static struct estimate exit_by(const struct state_costs *costs, enum wake_source source,
+                               double *p99)
+{
+    *p99 = UNKNOWN;
+    if (source == WAKE_SOURCES || !is_comparable(costs, source))
+        return NO_ESTIMATE;
+    const struct cell *cell = costs->longest[source], *polling = costs->polling[source];
+    *p99 = series_describe(&cell->series[DEPTH_LATENCY]).p99 -
+           polling->series[DEPTH_LATENCY].estimate.value;
+    return cell_compare(cell, polling, DEPTH_LATENCY, COMPARE_DIFFERENCE);
+}
+
+static void derive_timer_lead(struct state_costs *costs)
+{
+    costs->timer_lead = NO_ESTIMATE;
+    if (!is_comparable(costs, WAKE_IPI) || !is_comparable(costs, WAKE_TIMER) ||
+        costs->longest[WAKE_TIMER]->flags & (FLAG_PLATFORM_TIMER | FLAG_NO_SLEEP))
         return;
+    costs->timer_lead =
+        change_gap(costs->longest[WAKE_IPI], costs->polling[WAKE_IPI], costs->longest[WAKE_TIMER],
+                   costs->polling[WAKE_TIMER], DEPTH_LATENCY, COMPARE_DIFFERENCE);
+    costs->timer_is_early =
+        lies_above(costs->timer_lead, MAX(LEAST_LEAD_NS, LEAST_LEAD_SHARE * costs->exit.value));
+}
+
+static void derive_latencies(struct state_costs *costs)
+{
+    /* The CPU's own timer comes last, because it may hide the latency. */
+    static const enum wake_source preferred[] = {WAKE_IPI, WAKE_STORE, WAKE_PLATFORM, WAKE_TIMER};
+    costs->exit_source = WAKE_SOURCES;
+    for (unsigned i = 0; i < COUNT_OF(preferred) && costs->exit_source == WAKE_SOURCES; i++)
+        if (is_comparable(costs, preferred[i]))
+            costs->exit_source = preferred[i];
+    costs->exit = exit_by(costs, costs->exit_source, &costs->exit_p99);
+    costs->package_exit = exit_by(costs, WAKE_PLATFORM, &costs->package_exit_p99);
+    derive_timer_lead(costs);
+}
+
+/* Wake-ups per nanosecond. */
+static double rate_of(const struct cell *cell)
+{
+    return 1 / ((double)sleep_ns_of(cell) + MAX(0, cell->series[DEPTH_LATENCY].estimate.value));
+}
+
+/* Power is the resting power plus an energy for each wake-up, so it is linear in their rate. */
+static double watts_at(const struct sweep *sweep, double rate, unsigned round)
+{
+    unsigned i = 0;
+    while (i + 2 < sweep->count && rate_of(sweep->cells[i + 1]) > rate)
+        i++;
+    const struct cell *fast = sweep->cells[i], *slow = sweep->cells[i + 1];
+    double fast_watts = fast->series[DEPTH_POWER].blocks[round],
+           slow_watts = slow->series[DEPTH_POWER].blocks[round];
+    return slow_watts +
+           (fast_watts - slow_watts) * (rate - rate_of(slow)) / (rate_of(fast) - rate_of(slow));
+}
+
+/* Against the shallower method when it wakes as often. */
+static double saving_in(const struct cell *cell, const struct sweep *shallower, unsigned round)
+{
+    return watts_at(shallower, rate_of(cell), round) - cell->series[DEPTH_POWER].blocks[round];
+}
+
+/* The idle time below which the saving first fails, coming from long sleeps; 0 if it never does. */
+static double break_even_in(const struct sweep *own, const struct sweep *shallower, unsigned round)
+{
+    for (unsigned i = own->count - 1; i > 0; i--) {
+        const struct cell *slow = own->cells[i], *fast = own->cells[i - 1];
+        double gain = saving_in(slow, shallower, round), next = saving_in(fast, shallower, round);
+        if (!is_known(gain + next))
+            return UNKNOWN;
+        if (gain <= 0)
+            return 1 / rate_of(slow);
+        if (next <= 0)
+            return 1 / (rate_of(slow) + (rate_of(fast) - rate_of(slow)) * gain / (gain - next));
     }
-    record_object(name);
-    record_number("value", estimate.value);
-    record_number("low", estimate.low);
-    record_number("high", estimate.high);
-    record_close();
+    return 0;
 }
 
-static unsigned record_state(const struct state_costs *costs)
+/* Returns why there is no break-even time, or what limits it. */
+static const char *derive_break_even(struct state_costs *costs, const struct sweep *own,
+                                     const struct sweep *shallower)
 {
-    record_begin("state");
-    record_text("idle", costs->idle->name);
-    record_text("core_type", core_type_name(costs->type));
-    record_integer("sleep_ns", sleep_ns_of(witness(costs)));
-    record_text("wake", costs->exit_route < ROUTES ? route_name(costs->exit_route) : NULL);
-    record_estimate("exit_ns", costs->exit);
-    record_number("exit_p99_ns", costs->exit_p99);
-    record_estimate("package_exit_ns", costs->package_exit);
-    record_number("package_exit_p99_ns", costs->package_exit_p99);
-    record_number("package_step_ns", costs->longest[ROUTE_PLATFORM] ? step_ns() : UNKNOWN);
-    record_estimate("timer_lead_ns", costs->timer_lead);
-    if (is_known(costs->timer_lead.low))
-        record_bool("timer_is_early", costs->timer_is_early);
-    else
-        record_null("timer_is_early");
-    record_number("residency", witness(costs)->series[DEPTH_RESIDENCY].estimate.value);
-    record_number("watts", resting_watts(costs));
-    record_text("against", costs->shallower ? costs->shallower->name : NULL);
-    record_estimate("saving_watts", costs->saving_watts);
-    record_estimate("break_even_ns", costs->break_even);
-    record_text("break_even_note", costs->break_even_note);
-    flags_record(witness(costs)->flags);
-    record_array("evidence");
-    for (enum route route = 0; route < ROUTES; route++) {
-        if (costs->longest[route])
-            record_integer(NULL, costs->longest[route]->records[WAKE_LATENCY]);
-        if (costs->longest[route] && costs->polling[route])
-            record_integer(NULL, costs->polling[route]->records[WAKE_LATENCY]);
+    const struct cell *longest = longest_of(*own);
+    if (!longest || !is_known(longest->series[DEPTH_POWER].estimate.value))
+        return longest ? "there is no energy counter" : "it needs timer wakes";
+    if (own->count < 2 || shallower->count < 2)
+        return "it needs a range of sleeps, also in a shallower method";
+    if (longest->flags & FLAG_NO_SLEEP)
+        return "the method did not sleep";
+
+    double savings[MAX_BLOCKS], times[MAX_BLOCKS];
+    unsigned rounds = longest->block_count;
+    for (unsigned round = 0; round < rounds; round++) {
+        savings[round] = saving_in(longest, shallower, round);
+        times[round] = break_even_in(own, shallower, round);
     }
-    record_close();
-    return record_end();
-}
-
-static void print_state(const struct state_costs *costs)
-{
-    char text[7][FIGURE_SIZE], letters[FLAG_LETTERS_SIZE];
-    flags_letters(witness(costs)->flags, letters);
-    console_printf(ROW, costs->idle->name, figure_text(costs->exit.value, text[0]),
-                   figure_text(costs->exit_p99, text[1]),
-                   costs->exit_route < ROUTES ? route_name(costs->exit_route) : "-",
-                   figure_text(costs->timer_lead.value, text[2]),
-                   figure_text(costs->package_exit.value, text[3]),
-                   figure_text(costs->package_exit_p99, text[4]),
-                   figure_text(resting_watts(costs), text[5]),
-                   figure_text(costs->break_even.value, text[6]), letters);
-}
-
-static void summarise_state(const struct state_costs *costs)
-{
-    char exit[DURATION_SIZE], p99[DURATION_SIZE], pays[DURATION_SIZE], letters[FLAG_LETTERS_SIZE];
-    const char *type = core_type_name(costs->type);
-    bool does_pay = is_known(costs->break_even.value);
-    flags_letters(witness(costs)->flags, letters);
-    summary_add(SUMMARY_RESULTS, "%s%s%s exits in %s, p99 %s%s%s%s %s", costs->idle->name,
-                type ? " " : "", type ? type : "", duration_text(costs->exit.value, exit),
-                duration_text(costs->exit_p99, p99), does_pay ? "; pays from " : "",
-                does_pay ? duration_text(costs->break_even.value, pays) : "",
-                costs->timer_is_early ? "; early timer" : "", letters);
-}
-
-/* Fills `costs` for the next sleeping method with results, and returns false after the last. */
-static bool next_state(const struct plan *plan, enum core_type type, unsigned *index,
-                       struct state_costs *costs)
-{
-    const struct catalog *catalog = plan->context->catalog;
-    while (*index < catalog->count) {
-        const struct idle_method *method = &catalog->methods[(*index)++];
-        if (method->depth != DEPTH_SPIN && state_costs_derive(plan, method, type, costs))
-            return true;
+    costs->saving_watts = estimate_centre(savings, rounds);
+    if (!lies_above(costs->saving_watts, 0)) {
+        if (sleep_ns_of(longest) < ANY_STATE_PAYS_NS)
+            return "no saving shows, but longer sleeps may give one";
+        costs->saves_nothing = lies_below(costs->saving_watts, LEAST_SAVING_WATTS);
+        return costs->saves_nothing ? "no saving shows, even at the longest sleep"
+                                    : "the power readings scatter too much to show a saving";
     }
-    return false;
-}
 
-static void explain(const struct state_costs *costs)
-{
-    char delay[DURATION_SIZE], step[DURATION_SIZE];
-    const struct cell *platform = costs->polling[ROUTE_PLATFORM];
-    console_printf("  Times are in ns. Exits are net of a polling CPU's latency%s. A lead is how "
-                   "much sooner the CPU's own timer has it running than an IPI.\n",
-                   costs->polling[route_of(witness(costs))] ? "" : ", so idle= must keep pause");
-    if (platform)
-        console_printf(
-            "  With every CPU asleep the %s woke it. That timer's own delay of %s is taken off, "
-            "and it counts in steps of %s.\n",
-            platform_timer_name(),
-            duration_text(platform->series[WAKE_LATENCY].estimate.value, delay),
-            duration_text(step_ns(), step));
-    if (costs->break_even_note)
-        console_printf("  Break-even of %s: %s.\n", costs->idle->name, costs->break_even_note);
-}
-
-static void judge_core_type(const struct plan *plan, enum core_type type)
-{
-    struct state_costs costs, last = {0};
-    for (unsigned i = 0; next_state(plan, type, &i, &costs); last = costs) {
-        if (!last.idle) {
-            console_printf("\n");
-            console_printf(ROW, core_type_name(type) ? core_type_name(type) : "state", "exit",
-                           "p99", "by", "lead", "asleep", "its p99", "watts", "pays at", "flags");
-        }
-        print_state(&costs);
+    struct estimate time = estimate_centre(times, rounds);
+    double shortest_ns = 1 / rate_of(own->cells[0]);
+    if (time.value < shortest_ns) {
+        costs->break_even = (struct estimate){shortest_ns, 0, MAX(shortest_ns, time.high)};
+        return "at most this: it saves even at the shortest sleep";
     }
-    if (last.idle)
-        explain(&last);
-
-    struct state_costs deepest = {0};
-    for (unsigned i = 0; next_state(plan, type, &i, &costs);) {
-        unsigned record = record_state(&costs);
-        if (is_known(costs.break_even.value) || costs.saves_nothing)
-            findings_keep_derived(plan, costs.longest[ROUTE_TIMER], "break_even", costs.break_even,
-                                  record);
-        if (lies_above(costs.exit, 0) && !(witness(&costs)->flags & UNFIT_FLAGS))
-            deepest = costs;
-    }
-    if (deepest.idle)
-        summarise_state(&deepest);
+    costs->break_even = (struct estimate){time.value, MAX(0, time.low), time.high};
+    return NULL;
 }
 
-void depth_judge(const struct plan *plan)
+/* False if the method has no result on this kind of core. */
+static bool derive(const struct plan *plan, const struct idle_method *method, enum core_type type,
+                   struct state_costs *costs)
 {
+    const struct idle_method *polling = polling_method(plan);
+    *costs = (struct state_costs){
+        .idle = method, .type = type, .saving_watts = NO_ESTIMATE, .break_even = NO_ESTIMATE};
+    for (enum wake_source source = 0; source < WAKE_SOURCES; source++) {
+        costs->longest[source] = longest_of(sweep_of(plan, method, type, source));
+        costs->polling[source] = longest_of(sweep_of(plan, polling, type, source));
+        costs->witness = costs->witness ? costs->witness : costs->longest[source];
+    }
+    if (!costs->witness)
+        return false;
+    derive_latencies(costs);
+    if (costs->exit_source < WAKE_SOURCES)
+        costs->witness = costs->longest[costs->exit_source];
+    costs->sleep_ns = sleep_ns_of(costs->witness);
+    costs->residency = costs->witness->series[DEPTH_RESIDENCY].estimate.value;
+    const struct cell *timed = costs->longest[WAKE_TIMER];
+    costs->watts = timed ? timed->series[DEPTH_POWER].estimate.value : UNKNOWN;
+
+    costs->shallower =
+        method->kind > IDLE_MWAIT_C1 ? catalog_of_kind(plan->context->catalog, IDLE_HALT) : polling;
+    struct sweep own = sweep_of(plan, method, type, WAKE_TIMER),
+                 shallower = sweep_of(plan, costs->shallower, type, WAKE_TIMER);
+    costs->break_even_note = derive_break_even(costs, &own, &shallower);
+    return true;
+}
+
+void depth_judge(const struct plan *plan, struct conclusions *conclusions)
+{
+    static struct state_costs states[CORE_TYPES * MAX_IDLE_METHODS];
+    conclusions->states = states;
     for (enum core_type type = 0; type < CORE_TYPES; type++)
-        judge_core_type(plan, type);
+        FOR_EACH_METHOD (method, plan->context->catalog)
+            if (!idle_polls(method) &&
+                derive(plan, method, type, &states[conclusions->state_count]))
+                conclusions->state_count++;
 }

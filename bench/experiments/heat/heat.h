@@ -4,19 +4,13 @@
 #include "bench/plan/experiment.h"
 #include "bench/workloads/inversion.h"
 
-/* A block this long is played in spells, with a reading after each, until it has settled. */
+/* A block this long is measured in stretches, with a reading after each, until it has settled. */
 #define THERMAL_BLOCK_NS (60 * NS_PER_S)
-#define SPELLS_PER_BLOCK 24
-#define MOST_SPELLS (4 * SPELLS_PER_BLOCK)
+#define STRETCHES_PER_BLOCK 24
 
 enum { HEAT_TIME, HEAT_ENERGY, HEAT_POWER, HEAT_TEMPERATURE, HEAT_RESIDUAL, HEAT_IRQ7 };
 
 enum worker_kind { WORKER_NONE, WORKER_PINNED, WORKER_MOVED };
-
-struct heat_curve {
-    unsigned count;
-    double seconds[MOST_SPELLS], celsius[MOST_SPELLS];
-};
 
 struct heat_setup {
     unsigned order; /* 0 without a worker */
@@ -26,23 +20,20 @@ struct heat_setup {
     bool may_settle;   /* its temperature is wanted, if its blocks are long enough */
     uint64_t least_ns; /* of a block, where the cell's `block_ns` is only a guess; else 0 */
     uint64_t seed;
-    /* From prepare(). */
-    struct inversion *inversion;
-    struct heat_curve *curve; /* of the latest block, if this cell reads temperatures */
+    struct inversion *inversion; /* from prepare() */
 };
 
 /* What happened in one unbroken stretch of work, or of none. */
-struct spell {
+struct stretch {
     double seconds;
     unsigned solutions;
     double residual;
     uint32_t irq7;
 };
 
-extern const struct experiment heat_experiment;
-
 /* Whole solutions for at least `ns`. The sensors' readings and any failure go into the block. */
-struct spell heat_spell(const struct cell *cell, struct block *block, uint64_t ns);
+struct stretch heat_stretch(const struct cell *cell, struct block *block, uint64_t ns);
 
 void heat_trial(const struct cell *cell, struct block *block);
-void heat_judge(const struct plan *plan);
+struct verdict heat_judge_cost(const struct plan *plan);
+struct verdict heat_judge_cooling(const struct plan *plan);

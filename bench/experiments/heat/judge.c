@@ -1,7 +1,5 @@
 #include "bench/experiments/heat/heat.h"
 
-#include "bench/cpus/lists.h"
-#include "bench/output/publish.h"
 #include "bench/statistics/contrasts.h"
 #include "bench/statistics/summarise.h"
 
@@ -12,11 +10,6 @@
 /* One step of most thermometers. */
 #define MARGIN_CELSIUS 1
 
-static const struct claim cost = {
-    "hlt-costs-time", "HLT slows the busy CPU", "Boers 2000", "%", 4.41, 4.94, false};
-static const struct claim cooling = {"hlt-cools", "HLT runs cooler", "Boers 2000", "C", 5, 5,
-                                     false};
-
 static const struct heat_setup *setup_of(const struct cell *cell)
 {
     return cell->setup;
@@ -25,15 +18,14 @@ static const struct heat_setup *setup_of(const struct cell *cell)
 /* Whether this is HLT against spin, measured under Boers's conditions. */
 static bool is_contrast(const struct cell *cell)
 {
-    return !cell->skipped && setup_of(cell)->is_primary && idle_method_is(cell->idle, "hlt") &&
-           cell->baseline && !cell->baseline->skipped &&
-           idle_method_is(cell->baseline->idle, "spin");
+    return !cell->skipped && setup_of(cell)->is_primary && idle_is(cell->idle, IDLE_HALT) &&
+           cell->baseline && !cell->baseline->skipped && idle_is(cell->baseline->idle, IDLE_SPIN);
 }
 
-static void judge_cost(const struct plan *plan)
+struct verdict heat_judge_cost(const struct plan *plan)
 {
     /* The effect given is that of the largest order with a full set of blocks. */
-    struct estimate effect = NO_EFFECT_KNOWN;
+    struct estimate effect = NO_ESTIMATE;
     unsigned sizes = 0, slower = 0, alike = 0, order = 0, largest = 0;
     FOR_EACH_CELL (cell, plan) {
         if (!is_contrast(cell))
@@ -42,7 +34,7 @@ static void judge_cost(const struct plan *plan)
         bool is_slower = lies_above(change, MARGIN_PERCENT);
         sizes++;
         slower += is_slower;
-        alike += is_slower && overlaps(change, LEAST_PERCENT, MOST_PERCENT);
+        alike += is_slower && change.low <= MOST_PERCENT && change.high >= LEAST_PERCENT;
         largest = setup_of(cell)->order;
         if (cell->block_count >= USUAL_BLOCKS) {
             effect = change;
@@ -52,22 +44,22 @@ static void judge_cost(const struct plan *plan)
 
     const char *obstacle = contrast_obstacle(plan, effect, HEAT_TIME, MARGIN_PERCENT);
     if (obstacle)
-        verdict_give(plan, &cost, INCONCLUSIVE, effect, "%s", obstacle);
-    else if (alike == sizes)
-        verdict_give(plan, &cost, CONFIRMED, effect,
-                     "this is the extra time at order %u, and at every order up to %u it is above "
-                     "%d%% and compatible with %d to %d%%",
-                     order, largest, MARGIN_PERCENT, LEAST_PERCENT, MOST_PERCENT);
-    else if (!slower && lies_below(effect, MARGIN_PERCENT))
-        verdict_give(
-            plan, &cost, REFUTED, effect,
+        return verdict(INCONCLUSIVE, effect, "%s", obstacle);
+    if (alike == sizes)
+        return verdict(
+            CONFIRMED, effect,
+            "this is the extra time at order %u, and at every order up to %u it is above "
+            "%d%% and compatible with %d to %d%%",
+            order, largest, MARGIN_PERCENT, LEAST_PERCENT, MOST_PERCENT);
+    if (!slower && lies_below(effect, MARGIN_PERCENT))
+        return verdict(
+            REFUTED, effect,
             "the extra time at order %u lies below %d%%, and at no order up to %u above it", order,
             MARGIN_PERCENT, largest);
-    else
-        verdict_give(plan, &cost, INCONCLUSIVE, effect,
-                     "this is the extra time at order %u; of %u orders, %u are clearly over %d%% "
-                     "slower with HLT, and %u of those by %d to %d%%",
-                     order, sizes, slower, MARGIN_PERCENT, alike, LEAST_PERCENT, MOST_PERCENT);
+    return verdict(INCONCLUSIVE, effect,
+                   "this is the extra time at order %u; of %u orders, %u are clearly over %d%% "
+                   "slower with HLT, and %u of those by %d to %d%%",
+                   order, sizes, slower, MARGIN_PERCENT, alike, LEAST_PERCENT, MOST_PERCENT);
 }
 
 /* The rise from each block of one cell to the other's block in the next round. */
@@ -92,7 +84,8 @@ static double control_drift(const struct plan *plan)
     return UNKNOWN;
 }
 
-static void judge_drop(const struct plan *plan, const struct cell *halt, const struct cell *spin)
+static struct verdict judge_drop(const struct plan *plan, const struct cell *halt,
+                                 const struct cell *spin)
 {
     struct estimate drop = cell_compare(spin, halt, HEAT_TEMPERATURE, COMPARE_DIFFERENCE);
     enum outcome outcome = outcome_against(drop, MARGIN_CELSIUS);
@@ -109,46 +102,27 @@ static void judge_drop(const struct plan *plan, const struct cell *halt, const s
         doubt = "the CPU was near the temperature at which it throttles";
 
     if (doubt)
-        verdict_give(plan, &cooling, INCONCLUSIVE, drop, "%s", doubt);
-    else
-        verdict_give(plan, &cooling, outcome, drop, "%s",
-                     outcome == REFUTED ? "the interval of the drop lies below 1 C"
-                                        : "the drop exceeds the control's drift, and reverses when "
-                                          "spinning resumes");
+        return verdict(INCONCLUSIVE, drop, "%s", doubt);
+    return verdict(outcome, drop, "%s",
+                   outcome == REFUTED ? "the interval of the drop lies below 1 C"
+                                      : "the drop exceeds the control's drift, and reverses when "
+                                        "spinning resumes");
 }
 
-static void judge_cooling(const struct plan *plan)
+struct verdict heat_judge_cooling(const struct plan *plan)
 {
     const struct cell *halt = plan->first;
     while (halt && !(is_contrast(halt) && setup_of(halt)->may_settle))
         halt = halt->next;
     if (!halt)
-        verdict_give(plan, &cooling, INCONCLUSIVE, NO_EFFECT_KNOWN, "%s",
-                     contrast_obstacle(plan, NO_EFFECT_KNOWN, HEAT_TIME, MARGIN_PERCENT));
-    else if (!is_known(evidence_celsius(&halt->evidence)))
-        verdict_not_applicable(plan, &cooling,
-                               "no thermometer can be read; length=long holds each method long "
-                               "enough for an external one");
-    else if (!setup_of(halt)->curve)
-        verdict_give(plan, &cooling, INCONCLUSIVE, NO_EFFECT_KNOWN,
-                     "temperatures take minutes to settle, which length=long allows");
-    else
-        judge_drop(plan, halt, halt->baseline);
-}
-
-void heat_judge(const struct plan *plan)
-{
-    if (plan_was_skipped_for(plan, NO_OTHER_CORE)) {
-        verdict_not_applicable(plan, &cost, NO_OTHER_CORE);
-        verdict_not_applicable(plan, &cooling, NO_OTHER_CORE);
-        return;
-    }
-    FOR_EACH_CELL (cell, plan) {
-        if (!is_known(cell->series[HEAT_TEMPERATURE].estimate.value))
-            continue;
-        const struct heat_curve *curve = setup_of(cell)->curve;
-        publish_series(plan, cell, HEAT_TEMPERATURE, curve->seconds, curve->celsius, curve->count);
-    }
-    judge_cost(plan);
-    judge_cooling(plan);
+        return verdict(INCONCLUSIVE, NO_ESTIMATE, "%s",
+                       contrast_obstacle(plan, NO_ESTIMATE, HEAT_TIME, MARGIN_PERCENT));
+    if (!is_known(evidence_celsius(&halt->evidence)))
+        return verdict(NOT_APPLICABLE, NO_ESTIMATE,
+                       "no thermometer can be read; length=long holds each method long "
+                       "enough for an external one");
+    if (!halt->curve)
+        return verdict(INCONCLUSIVE, NO_ESTIMATE,
+                       "temperatures take minutes to settle, which length=long allows");
+    return judge_drop(plan, halt, halt->baseline);
 }

@@ -10,9 +10,6 @@
  */
 #include "bench/experiments/heat/heat.h"
 
-#include "apic/timer.h"
-#include "bench/cpus/choose.h"
-#include "bench/cpus/lists.h"
 #include "bench/meters/workers.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
@@ -25,8 +22,6 @@
 #define SETTLING_NS (3 * THERMAL_BLOCK_NS)
 #define LONGEST_NORMAL_SOLUTION_NS (250 * NS_PER_MS)
 #define FEW_BLOCKS 3
-/* Left for the runner's own needs. */
-#define SPARE_BYTES (256 * 1024)
 
 /* A guess, to size the work and announce its time. CPUs before 2008 mostly wait for memory. */
 static uint64_t solution_ns(const struct machine *machine, unsigned order)
@@ -54,14 +49,16 @@ static const char *problem_with(const struct heat_setup *setup, const struct idl
         return "there is no second core of the same type";
     if (setup->worker != WORKER_PINNED && method->stops_tsc)
         return "the TSC, which times the block, may stop in this idle state";
-    if (setup->worker == WORKER_NONE && timer_stops_in_halt() && method->depth != DEPTH_SPIN)
+    if (setup->worker == WORKER_NONE && backend_traits()->timer_stops_in_halt &&
+        !idle_polls(method))
         return "the APIC timer stops when every core halts";
-    return setup->hz || setup->worker != WORKER_PINNED ? crew_timer_problem(method) : NULL;
+    return setup->hz || setup->worker != WORKER_PINNED ? wake_timer_problem(method, setup->hz)
+                                                       : NULL;
 }
 
 static bool is_boers_method(const struct idle_method *method)
 {
-    return idle_method_is(method, "spin") || idle_method_is(method, "hlt");
+    return idle_is(method, IDLE_SPIN) || idle_is(method, IDLE_HALT);
 }
 
 static void time_cell(const struct plan *plan, struct cell *cell, struct heat_setup *setup)
@@ -86,31 +83,30 @@ static const struct cell *add_methods(struct plan *plan, struct heat_setup condi
     static const char *const workers[] = {"none", "pinned", "moved"};
     const struct context *context = plan->context;
     const struct cell *before = plan->last;
-    struct roster roster;
-    unsigned busy =
-        roster_cores(plan, conditions.worker == WORKER_MOVED ? 2 : 1, REACH_MACHINE, &roster);
-    for (unsigned i = 0; i < context->catalog->count; i++) {
-        const struct idle_method *method = &context->catalog->methods[i];
-        if (!plan_contrasts_idle(plan, method, context->parking->name) ||
+    struct cpu_list list;
+    unsigned busy = choose_busy_cores(&context->cpus.all, conditions.worker == WORKER_MOVED ? 2 : 1,
+                                      LEVEL_ALL, &list);
+    FOR_EACH_METHOD (method, context->catalog) {
+        if (!plan_contrasts_idle(plan, method, context->parking.deepest) ||
             (conditions.order > larger_order(plan) && !is_boers_method(method)))
             continue;
         struct heat_setup setup = conditions;
         setup.seed = context->options->seed;
-        struct cell cell = {.idle = method,
-                            .cpus = roster.cpus,
-                            .cpu_count = roster.count,
-                            .setup = &setup,
-                            .skipped = problem_with(&setup, method, busy)};
+        struct cell cell = cell_of(method);
         time_cell(plan, &cell, &setup);
-        cell_add_factor(&cell, "idle", method->name);
         cell_add_factor(&cell, "worker", workers[setup.worker]);
         if (setup.order)
             cell_add_number(&cell, "order", setup.order);
         cell_add_number(&cell, "hz", setup.hz);
-        cell_add_core_type(&cell, context->machine->cpus[roster.cpus[0]].identity.core_type);
-        plan_add(plan, &cell, sizeof setup);
+        cell.core_type = context->machine->cpus[list.cpus[0]].identity.core_type;
+        cell.cpus = list.cpus;
+        cell.cpu_count = list.count;
+        cell.trial = heat_trial;
+        cell.setup = PLAN_COPY(plan, setup);
+        cell.skipped = problem_with(&setup, method, busy);
+        plan_add(plan, cell);
     }
-    return plan_choose_baseline(plan, before, "spin");
+    return plan_choose_baseline(plan, before, IDLE_SPIN);
 }
 
 /* Boers's conditions, as far as they are known: a tick, and every size. */
@@ -121,8 +117,8 @@ static void add_primary(struct plan *plan, unsigned cached_order, uint32_t hz)
         const struct cell *baseline =
             add_methods(plan, (struct heat_setup){orders[i], WORKER_PINNED, hz, .is_primary = true,
                                                   .may_settle = i == 0});
-        if (baseline && i == 0)
-            plan_add_control(plan, baseline, sizeof(struct heat_setup));
+        if (i == 0)
+            plan_add_control(plan, baseline);
     }
 }
 
@@ -130,29 +126,26 @@ static void plan_heat(struct plan *plan)
 {
     const struct options *options = plan->context->options;
     enum run_length length = plan->context->length;
-    struct roster roster;
-    if (roster_cores(plan, 1, REACH_MACHINE, &roster) == roster.count) {
-        plan_skip(plan, NO_OTHER_CORE);
+    if (tree_core_count(&plan->context->cpus.all) < 2)
+        plan_rule_out(plan, NO_OTHER_CORE);
+    if (plan->inapplicable || plan_lacks_clock(plan))
         return;
-    }
-    if (!is_known(clock_rate_hz())) {
-        plan_skip(plan, "timing the work needs a reference clock");
-        return;
-    }
 
     static const uint32_t usual_rates[] = {BOERS_HZ, 0};
-    const uint32_t *rates = options->hz_count ? options->hz : usual_rates + !!timer_missing();
-    unsigned rate_count =
-        options->hz_count ? options->hz_count : 1U + (length == LENGTH_LONG && !timer_missing());
+    struct rates rates = backend_traits()->no_timer
+                             ? plan_rates(plan, &usual_rates[1], 1)
+                             : plan_rates(plan, usual_rates, length == LENGTH_LONG ? 2 : 1);
     const unsigned orders[] = {length == LENGTH_QUICK ? QUICK_ORDER : CACHED_ORDER,
                                larger_order(plan)};
-    add_primary(plan, orders[0], rates[0]);
+    add_primary(plan, orders[0], rates.hz[0]);
     for (unsigned size = 0; size < (length == LENGTH_LONG ? 2 : 1); size++) {
-        for (unsigned i = 0; i < rate_count; i++) {
+        for (unsigned i = 0; i < rates.count; i++) {
             if (i)
-                add_methods(plan, (struct heat_setup){orders[size], WORKER_PINNED, .hz = rates[i]});
+                add_methods(plan,
+                            (struct heat_setup){orders[size], WORKER_PINNED, .hz = rates.hz[i]});
             if (length != LENGTH_QUICK)
-                add_methods(plan, (struct heat_setup){orders[size], WORKER_MOVED, .hz = rates[i]});
+                add_methods(plan,
+                            (struct heat_setup){orders[size], WORKER_MOVED, .hz = rates.hz[i]});
         }
     }
     bool can_settle =
@@ -182,11 +175,11 @@ static void prepare_heat(struct plan *plan)
             continue;
         setup->inversion = inversion;
         if (setup->may_settle && cell->block_ns >= THERMAL_BLOCK_NS)
-            setup->curve = memory_allocate(sizeof *setup->curve);
+            cell->curve = PLAN_COPY(plan, (struct curve){.metric = HEAT_TEMPERATURE});
     }
     for (unsigned order; (order = largest_order(plan));) {
         size_t mark = memory_mark();
-        if (inversion && inversion_allocate(inversion, order) && memory_largest() >= SPARE_BYTES)
+        if (inversion && inversion_allocate(inversion, order) && memory_largest() >= RUNNER_BYTES)
             return;
         memory_release(mark);
         FOR_EACH_CELL (cell, plan)
@@ -209,8 +202,10 @@ const struct experiment heat_experiment = {
             [HEAT_RESIDUAL] = {"residual", .unit = "", .pooling = POOL_MAX},
             [HEAT_IRQ7] = {"irq7", .unit = "count", .pooling = POOL_SUM},
         },
+    .claims = {{"hlt-costs-time", "HLT slows the busy CPU", "Boers 2000", "%", 4.41, 4.94,
+                .judge = heat_judge_cost},
+               {"hlt-cools", "HLT runs cooler", "Boers 2000", "C", 5, 5,
+                .judge = heat_judge_cooling}},
     .plan = plan_heat,
     .prepare = prepare_heat,
-    .trial = heat_trial,
-    .judge = heat_judge,
 };

@@ -1,9 +1,6 @@
 /* The heat experiment's work on the CPUs themselves. */
 #include "bench/experiments/heat/heat.h"
 
-#include "apic/smp.h"
-#include "apic/timer.h"
-#include "bench/meters/block.h"
 #include "bench/meters/workers.h"
 #include "kernel/time/clock.h"
 
@@ -20,13 +17,13 @@ struct relay {
     const struct cell *cell;
     const struct heat_setup *setup;
     uint64_t ns, slice_ns;
-    struct spell spell;
+    struct stretch stretch;
     bool time_is_up, is_done, wrong, is_hot;
     unsigned holder;
-    struct idle_tally leader_tally; /* but for this, now and then */
+    struct sleep_counts leader_sleeps; /* but for this, now and then */
 };
 
-/* Stops at the deadline, or once the spell's time is up at the end of a solution. */
+/* Stops at the deadline, or once the stretch's time is up at the end of a solution. */
 static void work_until(struct relay *relay, uint64_t deadline)
 {
     struct inversion *inversion = relay->setup->inversion;
@@ -34,8 +31,8 @@ static void work_until(struct relay *relay, uint64_t deadline)
         if (!inversion_step(inversion))
             continue;
         relay->wrong |= !inversion_is_right(inversion);
-        relay->spell.residual = MAX(relay->spell.residual, inversion->residual);
-        relay->spell.solutions++;
+        relay->stretch.residual = MAX(relay->stretch.residual, inversion->residual);
+        relay->stretch.solutions++;
         relay->is_done = relay->time_is_up;
         inversion_start(inversion, relay->setup->order, relay->setup->seed);
     } while (!relay->is_done && !clock_passed(deadline));
@@ -44,14 +41,14 @@ static void work_until(struct relay *relay, uint64_t deadline)
 static void hand_over(struct relay *relay, unsigned to)
 {
     __atomic_store_n(&relay->holder, to, __ATOMIC_SEQ_CST);
-    team_nudge(relay->cell->cpus[to]);
+    dispatch_nudge(relay->cell->cpus[to]);
 }
 
 /*
  * Waits as the other CPUs do. Nothing else watches over the boot CPU, so its ticks are single
  * countdowns, which let it look at the time. False if the block has ended, or the turn never came.
  */
-static bool await_turn(struct relay *relay, unsigned self, struct idle_tally *tally)
+static bool await_turn(struct relay *relay, unsigned self, struct sleep_counts *counts)
 {
     const struct heat_setup *setup = relay->setup;
     uint64_t patience_ns =
@@ -60,18 +57,18 @@ static bool await_turn(struct relay *relay, unsigned self, struct idle_tally *ta
     uint64_t tick = clock_ticks_from_ns(setup->hz ? NS_PER_S / setup->hz : patience_ns);
     for (idle_prepare(); __atomic_load_n(&relay->holder, __ATOMIC_ACQUIRE) != self;
          idle_prepare()) {
-        if (team_stopping() || (self == 0 && clock_passed(deadline)))
+        if (dispatch_stopping() || (self == 0 && clock_passed(deadline)))
             return false;
-        timer_arm(tick);
-        idle_wait(relay->cell->idle, tally);
+        backend_set_timer(TIMER_ONCE, tick);
+        idle_wait(relay->cell->idle, counts);
     }
-    timer_stop();
+    backend_set_timer(TIMER_OFF, 0);
     return true;
 }
 
 static void follow(struct relay *relay)
 {
-    struct idle_tally ignored = {0};
+    struct sleep_counts ignored = {0};
     while (await_turn(relay, 1, &ignored)) {
         work_until(relay, clock_deadline(relay->slice_ns));
         hand_over(relay, 0);
@@ -87,11 +84,11 @@ static void lead(struct relay *relay)
         work_until(relay, relay->time_is_up ? slice_end : MIN(slice_end, end));
         if (relay->setup->worker == WORKER_MOVED && !relay->is_done && clock_passed(slice_end)) {
             hand_over(relay, 1);
-            if (!await_turn(relay, 0, &relay->leader_tally))
+            if (!await_turn(relay, 0, &relay->leader_sleeps))
                 return;
         }
         if (clock_passed(update)) {
-            play_update_sensors();
+            block_update_sensors();
             /* One solution can take an old machine half an hour. */
             relay->is_hot = !relay->is_done && sensors_near_limit();
             if (relay->is_hot)
@@ -101,17 +98,7 @@ static void lead(struct relay *relay)
     }
 }
 
-/* With no worker, the leader waits like the others, until its timer ends the spell. */
-static void rest(struct relay *relay)
-{
-    uint64_t end = clock_deadline(relay->ns);
-    for (idle_prepare(); !clock_passed(end); idle_prepare()) {
-        timer_arm(MAX((int64_t)(end - hw_ticks()), 1));
-        idle_wait(relay->cell->idle, &relay->leader_tally);
-    }
-}
-
-static void play(void *argument, unsigned index)
+static void take_part(void *argument, unsigned index)
 {
     struct relay *relay = argument;
     if (index) {
@@ -119,28 +106,33 @@ static void play(void *argument, unsigned index)
         return;
     }
     uint64_t start = stamp();
-    (relay->setup->worker == WORKER_NONE ? rest : lead)(relay);
-    relay->spell.seconds = (double)(stamp() - start) / clock_rate_hz();
+    if (relay->setup->worker == WORKER_NONE)
+        idle_until(relay->cell->idle, clock_deadline(relay->ns), NULL, &relay->leader_sleeps);
+    else
+        lead(relay);
+    relay->stretch.seconds = (double)(stamp() - start) / clock_rate_hz();
 }
 
-struct spell heat_spell(const struct cell *cell, struct block *block, uint64_t ns)
+struct stretch heat_stretch(const struct cell *cell, struct block *block, uint64_t ns)
 {
     const struct heat_setup *setup = cell->setup;
     struct relay relay = {
         .cell = cell, .setup = setup, .ns = ns, .slice_ns = MIN(SLICE_NS, ns / LEAST_SLICES)};
     uint64_t cube = (uint64_t)setup->order * setup->order * setup->order;
-    struct crew crew = {setup->worker == WORKER_MOVED ? 2 : 1, play, &relay, setup->hz, true,
-                        ns + cube * SLOWEST_NS_PER_CUBE};
+    struct workers workers = {
+        setup->worker == WORKER_MOVED ? 2 : 1, take_part, &relay, setup->hz, true,
+        ns + cube * SLOWEST_NS_PER_CUBE};
     if (setup->order)
         inversion_start(setup->inversion, setup->order, setup->seed);
 
-    uint32_t irq7 = smp_interrupt_counts().irq7;
-    if (crew_play(cell, block, &crew))
-        block_judge_sleep(block, cell->idle, &relay.leader_tally, relay.spell.seconds * NS_PER_S);
-    relay.spell.irq7 = smp_interrupt_counts().irq7 - irq7;
-    if (setup->order && !relay.is_done && !block->failure && !block->too_hot)
+    uint32_t irq7 = dispatch_interrupt_counts().irq7;
+    if (workers_run(cell, block, &workers))
+        block_judge_sleep(block, cell->idle, &relay.leader_sleeps,
+                          relay.stretch.seconds * NS_PER_S);
+    relay.stretch.irq7 = dispatch_interrupt_counts().irq7 - irq7;
+    if (setup->order && !relay.is_done && block_is_good(block))
         block->failure = relay.is_hot ? "the machine came near its temperature limit"
                                       : "the second core never handed the work back";
     block->wrong_answer = relay.wrong;
-    return relay.spell;
+    return relay.stretch;
 }

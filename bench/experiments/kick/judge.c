@@ -2,11 +2,11 @@
 #include "bench/experiments/kick/kick.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-#include "bench/output/figure.h"
 #include "bench/statistics/contrasts.h"
 #include "bench/statistics/summarise.h"
+#include "kernel/append.h"
+#include "kernel/figure.h"
 #include "kernel/time/clock.h"
 
 /* In percent of the period. */
@@ -19,44 +19,21 @@
 #define SHORT_GAIN_MARGIN 5
 #define LONG_GAIN_MARGIN 1
 #define CYCLES_MARGIN 2
-#define CYCLES_PUBLISHED 16
-
-static const struct claim tick_claim = {
-    "tick-bounds-wait", "Tick wait is half a period", "Baldwin 2003", "%", UNKNOWN, UNKNOWN, true};
-static const struct claim kick_claim = {"kick-helps-short-jobs",
-                                        "Kicks speed up only short jobs",
-                                        "Elischer 2003",
-                                        "%",
-                                        0.2,
-                                        0.2,
-                                        false};
-static const struct claim spinner_claim = {"spinner-costs-cycles",
-                                           "A spinner slows another core",
-                                           "Elischer 2003",
-                                           "%",
-                                           CYCLES_PUBLISHED,
-                                           CYCLES_PUBLISHED,
-                                           true};
 
 /* The setup of a cell that a verdict may rest on, or NULL. */
 static const struct kick_setup *main_setup(const struct cell *cell, enum kick_part part,
-                                           const char *idle)
+                                           enum idle_kind kind)
 {
     const struct kick_setup *setup = cell->setup;
-    return setup && setup->is_main && setup->part == part && idle_method_is(cell->idle, idle)
-               ? setup
-               : NULL;
+    return setup && setup->is_main && setup->part == part && idle_is(cell->idle, kind) ? setup
+                                                                                       : NULL;
 }
 
 /* For a claim whose cells have no results. `skipped` is one of them, if it was planned. */
-static void give_no_verdict(const struct plan *plan, const struct claim *claim,
-                            const struct cell *skipped)
+static struct verdict unmeasured(const struct cell *skipped)
 {
-    if (!skipped)
-        verdict_give(plan, claim, INCONCLUSIVE, NO_EFFECT_KNOWN, "the options leave it out");
-    else
-        verdict_give(plan, claim, skipped->series[0].blocks ? INCONCLUSIVE : NOT_APPLICABLE,
-                     NO_EFFECT_KNOWN, "%s", skipped->skipped);
+    return verdict(skipped && !skipped->was_started ? NOT_APPLICABLE : INCONCLUSIVE, NO_ESTIMATE,
+                   "%s", skipped ? skipped->skipped : "the options leave it out");
 }
 
 /* The interval is that of independent samples; these are spread evenly, which only helps. */
@@ -106,13 +83,13 @@ static struct tick_finding examine_ticks(const struct cell *cell, uint32_t hz)
 }
 
 /* The rate that fares worst decides. */
-static void judge_ticks(const struct plan *plan)
+struct verdict kick_judge_ticks(const struct plan *plan)
 {
     static const int severities[] = {[CONFIRMED] = 0, [INCONCLUSIVE] = 1, [REFUTED] = 2};
     struct tick_finding worst = {0};
     const struct cell *skipped = NULL;
     FOR_EACH_CELL (cell, plan) {
-        const struct kick_setup *setup = main_setup(cell, PART_LATENCY, "hlt");
+        const struct kick_setup *setup = main_setup(cell, PART_LATENCY, IDLE_HALT);
         if (!setup || setup->wake.source != WAKE_TICK)
             continue;
         if (cell->skipped) {
@@ -124,12 +101,10 @@ static void judge_ticks(const struct plan *plan)
             worst = found;
     }
     if (skipped || !worst.hz)
-        give_no_verdict(plan, &tick_claim, skipped);
-    else
-        verdict_give(plan, &tick_claim, worst.outcome, worst.mean,
-                     "at %" PRIu32
-                     " Hz the wait averaged %.1f%% of the period and reached %.1f%%%s",
-                     worst.hz, worst.mean.value, worst.longest, worst.remark);
+        return unmeasured(skipped);
+    return verdict(worst.outcome, worst.mean,
+                   "at %" PRIu32 " Hz the wait averaged %.1f%% of the period and reached %.1f%%%s",
+                   worst.hz, worst.mean.value, worst.longest, worst.remark);
 }
 
 /* What the IPI gains over the tick at one length of job. */
@@ -161,7 +136,7 @@ static struct gains collect_gains(const struct plan *plan)
     struct gains found = {0};
     const struct cell *ticked = NULL;
     FOR_EACH_CELL (cell, plan) {
-        const struct kick_setup *setup = main_setup(cell, PART_HANDOFF, "hlt");
+        const struct kick_setup *setup = main_setup(cell, PART_HANDOFF, IDLE_HALT);
         if (!setup || setup->wake.hz < found.hz)
             continue;
         if (setup->wake.hz > found.hz)
@@ -186,13 +161,11 @@ static struct gains collect_gains(const struct plan *plan)
     return found;
 }
 
-static void judge_kicks(const struct plan *plan)
+struct verdict kick_judge_kicks(const struct plan *plan)
 {
     struct gains gains = collect_gains(plan);
-    if (gains.skipped || !gains.shortest.job_ns) {
-        give_no_verdict(plan, &kick_claim, gains.skipped);
-        return;
-    }
+    if (gains.skipped || !gains.shortest.job_ns)
+        return unmeasured(gains.skipped);
     struct estimate brief = gains.shortest.percent, lengthy = gains.longest.percent;
     bool is_long_enough = gains.longest.job_ns * gains.hz >= PERIODS_PER_LONG_JOB * NS_PER_S;
     enum outcome outcome = outcome_against(brief, SHORT_GAIN_MARGIN);
@@ -206,23 +179,25 @@ static void judge_kicks(const struct plan *plan)
                                 : "; jobs of 100 periods take length=long or a higher hz=";
     }
 
-    char crossover[80] = "", figure[FIGURE_SIZE];
+    char crossover[80] = "";
     if (is_known(gains.crossover_ns) && lies_below(lengthy, LONG_GAIN_MARGIN))
-        snprintf(crossover, sizeof crossover, ", and by under 1%% from about %s ms",
-                 figure_text(gains.crossover_ns / NS_PER_MS, figure));
-    verdict_give(plan, &kick_claim, outcome, lengthy,
-                 "against a tick of %" PRIu32 " Hz, the IPI sped up jobs of %.0f us by %.0f%% "
-                 "(%.0f to %.0f) and jobs of %.0f ms by %.2f%%%s%s",
-                 gains.hz, gains.shortest.job_ns / NS_PER_US, brief.value, brief.low, brief.high,
-                 gains.longest.job_ns / NS_PER_MS, lengthy.value, crossover, remark);
+        APPEND(crossover, ", and by under 1%% from about %s ms",
+               FIGURE(gains.crossover_ns / NS_PER_MS));
+    return verdict(outcome, lengthy,
+                   "against a tick of %" PRIu32 " Hz, the IPI sped up jobs of %.0f us by %.0f%% "
+                   "(%.0f to %.0f) and jobs of %.0f ms by %.2f%%%s%s",
+                   gains.hz, gains.shortest.job_ns / NS_PER_US, brief.value, brief.low, brief.high,
+                   gains.longest.job_ns / NS_PER_MS, lengthy.value, crossover, remark);
 }
 
-static void judge_spinner(const struct plan *plan)
+struct verdict kick_judge_spinner(const struct plan *plan)
 {
+    if (tree_core_count(&plan->context->cpus.all) < 2)
+        return verdict(NOT_APPLICABLE, NO_ESTIMATE, "it takes two usable cores");
     const struct cell *spinners[2] = {NULL}, *control = NULL, *skipped = NULL;
     FOR_EACH_CELL (cell, plan) {
-        const struct kick_setup *spins = main_setup(cell, PART_SPINNER, "spin");
-        const struct kick_setup *halts = main_setup(cell, PART_SPINNER, "hlt");
+        const struct kick_setup *spins = main_setup(cell, PART_SPINNER, IDLE_SPIN);
+        const struct kick_setup *halts = main_setup(cell, PART_SPINNER, IDLE_HALT);
         if ((spins || halts) && cell->skipped)
             skipped = cell;
         if (spins && cell->baseline)
@@ -230,55 +205,23 @@ static void judge_spinner(const struct plan *plan)
         if (halts && cell->is_control)
             control = cell;
     }
-    if (skipped || !spinners[0] || !spinners[1]) {
-        give_no_verdict(plan, &spinner_claim, skipped);
-        return;
-    }
+    if (skipped || !spinners[0] || !spinners[1])
+        return unmeasured(skipped);
     struct estimate own = spinners[0]->series[KICK_CYCLES].versus;
     struct estimate shared = spinners[1]->series[KICK_CYCLES].versus;
     enum outcome outcome = INCONCLUSIVE;
-    const char *remark = "neither none nor near his figure";
+    const char *remark = "which is neither nothing nor near the published figure";
     if (control_differs(control, KICK_CYCLES, CYCLES_MARGIN)) {
         remark = "but the control differs from its twin";
-    } else if (lies_above(shared, CYCLES_PUBLISHED / 2.0)) {
+    } else if (lies_above(shared, SPINNER_CYCLES_PUBLISHED / 2.0)) {
         outcome = CONFIRMED;
-        remark = "so contention could explain his user time";
+        remark = "so contention could explain the published user time";
     } else if (lies_below(own, CYCLES_MARGIN) && lies_below(shared, CYCLES_MARGIN)) {
         outcome = REFUTED;
         remark = "which supports an accounting artefact";
     }
-    verdict_give(plan, &spinner_claim, outcome, shared,
-                 "a job's cycles changed by %+.1f%% beside a spinner on a private line and by "
-                 "%+.1f%% on a shared one, %s",
-                 own.value, shared.value, remark);
-}
-
-static bool has_two_cores(const struct plan *plan)
-{
-    const struct machine *machine = plan->context->machine;
-    uint32_t seen = NO_GROUP;
-    for (unsigned i = 0; i < machine->cpu_count; i++) {
-        if (!plan_can_use(plan, i))
-            continue;
-        if (seen != NO_GROUP && machine->cpus[i].core != seen)
-            return true;
-        seen = machine->cpus[i].core;
-    }
-    return false;
-}
-
-void kick_judge(const struct plan *plan)
-{
-    if (plan->first && !plan->first->factor_count) {
-        verdict_not_applicable(plan, &tick_claim, plan->first->skipped);
-        verdict_not_applicable(plan, &kick_claim, plan->first->skipped);
-        verdict_not_applicable(plan, &spinner_claim, plan->first->skipped);
-        return;
-    }
-    judge_ticks(plan);
-    judge_kicks(plan);
-    if (!has_two_cores(plan))
-        verdict_not_applicable(plan, &spinner_claim, "it takes two usable cores");
-    else
-        judge_spinner(plan);
+    return verdict(outcome, shared,
+                   "a job's cycles changed by %+.1f%% beside a spinner on a private line and by "
+                   "%+.1f%% on a shared one, %s",
+                   own.value, shared.value, remark);
 }

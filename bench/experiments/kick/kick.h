@@ -1,7 +1,6 @@
 /* Shared by the files of the kick experiment alone. */
 #pragma once
 
-#include "bench/cpus/choose.h"
 #include "bench/meters/wake.h"
 
 enum { KICK_THROUGHPUT = WAKE_METRIC_COUNT, KICK_IPI_SHARE, KICK_CYCLES };
@@ -14,7 +13,7 @@ enum { KICK_THROUGHPUT = WAKE_METRIC_COUNT, KICK_IPI_SHARE, KICK_CYCLES };
 enum kick_part { PART_LATENCY, PART_HANDOFF, PART_SPINNER };
 
 struct kick_setup {
-    struct wake_setup wake; /* first, for wake_trial(). Its waker has the first job, or works */
+    struct wake_setup wake; /* its waker has the first job, or works */
     enum kick_part part;
     const struct machine *machine;
     bool is_main; /* on the pair of CPUs that the verdicts are about, with the usual sleep */
@@ -23,5 +22,12 @@ struct kick_setup {
 };
 
 void kick_prepare(struct plan *plan);
-void kick_trial(const struct cell *cell, struct block *block);
-void kick_judge(const struct plan *plan);
+void kick_try_handoff(const struct cell *cell, struct block *block);
+void kick_try_spinner(const struct cell *cell, struct block *block);
+
+/* Elischer's figure, in percent. */
+#define SPINNER_CYCLES_PUBLISHED 16
+
+struct verdict kick_judge_ticks(const struct plan *plan);
+struct verdict kick_judge_kicks(const struct plan *plan);
+struct verdict kick_judge_spinner(const struct plan *plan);

@@ -11,7 +11,6 @@
 #include "bench/experiments/kick/kick.h"
 
 #include "bench/scheduler/scheduler.h"
-#include "kernel/time/clock.h"
 
 #define LONGEST_GAP_NS (10 * NS_PER_MS)
 #define SLEEP_BEFORE_TICK_NS (10 * NS_PER_US)
@@ -22,10 +21,9 @@ static const uint32_t usual_rates[] = {100, 1000};
 struct place {
     struct plan *plan;
     struct kick_setup setup;
-    enum distance distance;
+    enum level distance;
     enum core_type type;
-    const uint32_t *rates;
-    unsigned rate_count;
+    struct rates rates;
     uint32_t fastest_hz;
 };
 
@@ -38,29 +36,27 @@ static bool is_long(const struct plan *plan)
  */
 static bool wants_method(const struct plan *plan, const struct idle_method *method)
 {
-    bool is_usual = idle_method_is(method, "hlt") || idle_method_is(method, "spin") ||
-                    idle_method_is(method, "spin-hlt") || (method->is_mwait && !method->hint) ||
-                    (idle_method_is(method, "pause") && is_long(plan));
+    bool is_usual = method->kind == IDLE_HALT || idle_is(method, IDLE_SPIN) ||
+                    idle_is(method, IDLE_MWAIT_C1) ||
+                    (idle_is(method, IDLE_PAUSE) && is_long(plan));
     return plan_wants_idle(plan, method) && (is_usual || plan->context->options->idle.count);
 }
 
 static bool wants_policy(const struct plan *plan, const struct idle_method *method,
                          enum wake_source source)
 {
-    bool suits = method->wakes_on_store ? source == WAKE_STORE
-                 : source == WAKE_TICK  ? !idle_method_is(method, "spin-hlt")
-                                        : source == WAKE_IPI;
-    return suits && wants_method(plan, method) &&
-           plan_wants_wake(plan, wake_source_name(source), true);
+    bool suits = source == wake_usual_for(method) ||
+                 (source == WAKE_TICK && !method->wakes_on_store && !method->poll_ns);
+    return suits && wants_method(plan, method) && plan_wants_wake(plan, source, true);
 }
 
-static struct cell name_policy(const struct wake_setup *wake)
+static struct cell placed(const struct place *place, struct cell cell, struct kick_setup setup)
 {
-    struct cell cell = {.idle = wake->idle};
-    cell_add_factor(&cell, "idle", wake->idle->name);
-    cell_add_factor(&cell, "wake", wake_source_name(wake->source));
-    if (wake->hz)
-        cell_add_number(&cell, "hz", wake->hz);
+    if (!place->setup.is_main)
+        cell_add_factor(&cell, "distance", distance_name(place->distance));
+    cell.distance = place->distance;
+    cell.core_type = place->type;
+    cell.setup = PLAN_COPY(place->plan, setup);
     return cell;
 }
 
@@ -68,26 +64,10 @@ static struct cell name_policy(const struct wake_setup *wake)
 static const struct cell *add(const struct place *place, struct cell cell, struct kick_setup setup)
 {
     const unsigned cpus[] = {setup.wake.waker, setup.wake.sleeper};
-    if (!place->setup.is_main)
-        cell_add_factor(&cell, "distance", distance_name(place->distance));
-    cell_add_core_type(&cell, place->type);
     cell.cpus = cpus;
     cell.cpu_count = COUNT_OF(cpus);
-    cell.setup = &setup;
-    const struct cell *added = plan_add(place->plan, &cell, sizeof setup);
+    const struct cell *added = plan_add(place->plan, placed(place, cell, setup));
     return added && !added->skipped ? added : NULL;
-}
-
-/* A tick's sample lasts a period, so slow ticks get fewer. */
-static unsigned choose_samples(const struct place *place, const struct wake_setup *wake)
-{
-    const struct plan *plan = place->plan;
-    if (plan->context->options->samples)
-        return plan->context->options->samples;
-    uint64_t budget_ns = plan_by_length(plan, 800, 8000, 40000) * NS_PER_MS;
-    uint64_t fitting = budget_ns / MAX(place->rate_count, 2) / wake_sample_ns(wake);
-    uint64_t samples = MAX(2 * USUAL_BLOCKS, MIN(fitting, plan_by_length(plan, 100, 1000, 5000)));
-    return samples / USUAL_BLOCKS * USUAL_BLOCKS;
 }
 
 /* `gap_ns`: how long the sleeper has been idle; 0 for the usual range. */
@@ -95,8 +75,7 @@ static const struct cell *add_latency(const struct place *place, struct kick_set
                                       uint64_t gap_ns, const struct cell *baseline)
 {
     struct wake_setup *wake = &setup.wake;
-    struct cell cell = name_policy(wake);
-    wake_choose_sleep(place->plan, wake);
+    struct cell cell = wake_cell(wake);
     /* The meter spreads its signals evenly over the period, which a random sleep would blur. */
     if (wake->source == WAKE_TICK && !place->plan->context->options->sleep_max_ns)
         wake->sleep_min_ns = wake->sleep_max_ns = SLEEP_BEFORE_TICK_NS;
@@ -107,32 +86,29 @@ static const struct cell *add_latency(const struct place *place, struct kick_set
     }
     setup.part = PART_LATENCY;
     cell.baseline = baseline;
-    cell.samples = choose_samples(place, wake);
-    cell.block_ns = wake_sample_ns(wake) * cell.samples / MIN(cell.samples, USUAL_BLOCKS);
-    cell.skipped = wake_pair_problem(wake->idle, wake->source);
-    return add(place, cell, setup);
+    cell.use = setup.is_main ? USE_KICK : USE_NONE;
+    return wake_plan_add(place->plan, placed(place, cell, setup), *wake, NEED_MEDIAN);
 }
 
 /* By default only HLT: `wake` has the other methods. */
 static void add_latencies(const struct place *place, uint64_t gap_ns)
 {
     const struct plan *plan = place->plan;
-    const struct catalog *catalog = plan->context->catalog;
     struct kick_setup setup = place->setup;
-    for (unsigned i = 0; i < catalog->count; i++) {
-        const struct idle_method *method = setup.wake.idle = &catalog->methods[i];
+    FOR_EACH_METHOD (method, plan->context->catalog) {
         const struct cell *kicked = NULL;
-        if (!idle_method_is(method, "hlt") && !is_long(plan) && !plan->context->options->idle.count)
+        if (!idle_is(method, IDLE_HALT) && !is_long(plan) && !plan->context->options->idle.count)
             continue;
-        setup.wake.source = method->wakes_on_store ? WAKE_STORE : WAKE_IPI;
+        setup.wake.idle = method;
+        setup.wake.source = wake_usual_for(method);
         setup.wake.hz = 0;
         if (wants_policy(plan, method, setup.wake.source))
             kicked = add_latency(place, setup, gap_ns, NULL);
         if (gap_ns || !setup.is_main || !wants_policy(plan, method, WAKE_TICK))
             continue;
         setup.wake.source = WAKE_TICK;
-        for (unsigned rate = 0; rate < place->rate_count; rate++) {
-            setup.wake.hz = place->rates[rate];
+        for (unsigned rate = 0; rate < place->rates.count; rate++) {
+            setup.wake.hz = place->rates.hz[rate];
             add_latency(place, setup, 0, kicked);
         }
     }
@@ -143,19 +119,20 @@ static const struct cell *add_handoff(const struct place *place, struct kick_set
 {
     const struct wake_setup *wake = &setup.wake;
     uint64_t period_ns = wake->source == WAKE_TICK ? NS_PER_S / wake->hz : 0;
-    struct cell cell = name_policy(wake);
+    struct cell cell = wake_cell(wake);
     cell_add_number(&cell, "job_ns", setup.job_ns);
     cell.baseline = baseline;
     setup.least_ns = plan_block_ns(place->plan);
     cell.block_ns = MAX(setup.least_ns, 2 * setup.job_ns + period_ns);
-    cell.skipped = scheduler_problem(wake->idle);
+    cell.skipped = scheduler_problem(wake->idle, wake->hz);
+    cell.trial = kick_try_handoff;
     return add(place, cell, setup);
 }
 
 /* Each policy at one length of job, against waiting for the tick. The deepest method is first. */
 static void add_policies(const struct place *place, uint32_t hz, uint64_t job_ns, bool has_control)
 {
-    static const enum wake_source sources[] = {WAKE_TICK, WAKE_IPI, WAKE_STORE};
+    const enum wake_source sources[] = {WAKE_TICK, backend_traits()->interrupt, WAKE_STORE};
     const struct plan *plan = place->plan;
     const struct catalog *catalog = plan->context->catalog;
     const struct cell *baseline = NULL;
@@ -168,13 +145,13 @@ static void add_policies(const struct place *place, uint32_t hz, uint64_t job_ns
         for (unsigned i = catalog->count; i-- > 0;) {
             setup.wake.idle = &catalog->methods[i];
             setup.wake.source = *source;
-            bool is_hlt = idle_method_is(setup.wake.idle, "hlt");
-            if (!wants_policy(plan, setup.wake.idle, *source) || !(is_hlt || wants_all))
+            bool is_halt = idle_is(setup.wake.idle, IDLE_HALT);
+            if (!wants_policy(plan, setup.wake.idle, *source) || !(is_halt || wants_all))
                 continue;
             const struct cell *added = add_handoff(place, setup, baseline);
             baseline = baseline ? baseline : added;
-            if (added && has_control && is_hlt && *source == WAKE_IPI)
-                plan_add_control(place->plan, added, sizeof setup);
+            if (has_control && is_halt && *source != WAKE_TICK)
+                plan_add_control(place->plan, added);
         }
     }
 }
@@ -193,15 +170,16 @@ static void add_job_lengths(const struct place *place, uint32_t hz)
 }
 
 static const struct cell *add_spinner(const struct place *place, struct kick_setup setup,
-                                      const char *idle, const struct cell *baseline)
+                                      enum idle_kind kind, const struct cell *baseline)
 {
     setup.part = PART_SPINNER;
-    setup.wake.idle = catalog_find(place->plan->context->catalog, idle);
+    setup.wake.idle = catalog_of_kind(place->plan->context->catalog, kind);
     if (!plan_wants_idle(place->plan, setup.wake.idle))
         return NULL;
-    struct cell cell = {
-        .idle = setup.wake.idle, .baseline = baseline, .block_ns = plan_block_ns(place->plan)};
-    cell_add_factor(&cell, "idle", idle);
+    struct cell cell = cell_of(setup.wake.idle);
+    cell.baseline = baseline;
+    cell.block_ns = plan_block_ns(place->plan);
+    cell.trial = kick_try_spinner;
     cell_add_factor(&cell, "line", setup.shares_line ? "shared" : "private");
     return add(place, cell, setup);
 }
@@ -209,12 +187,12 @@ static const struct cell *add_spinner(const struct place *place, struct kick_set
 static void add_spinners(const struct place *place)
 {
     struct kick_setup setup = place->setup;
-    const struct cell *halted = add_spinner(place, setup, "hlt", NULL);
-    add_spinner(place, setup, "spin", halted);
+    const struct cell *halted = add_spinner(place, setup, IDLE_HALT, NULL);
+    add_spinner(place, setup, IDLE_SPIN, halted);
     setup.shares_line = true;
-    add_spinner(place, setup, "spin", halted);
-    if (halted && setup.is_main)
-        plan_add_control(place->plan, halted, sizeof setup);
+    add_spinner(place, setup, IDLE_SPIN, halted);
+    if (setup.is_main)
+        plan_add_control(place->plan, halted);
 }
 
 static void add_place(const struct place *place)
@@ -228,30 +206,28 @@ static void add_place(const struct place *place)
 
     if (!is_main)
         add_policies(place, place->fastest_hz, SHORT_JOB_NS, false);
-    for (unsigned i = 0; is_main && i < place->rate_count; i++)
-        if (is_long(plan) || place->rates[i] == place->fastest_hz)
-            add_job_lengths(place, place->rates[i]);
+    for (unsigned i = 0; is_main && i < place->rates.count; i++)
+        if (is_long(plan) || place->rates.hz[i] == place->fastest_hz)
+            add_job_lengths(place, place->rates.hz[i]);
 
     /* A spinner's effect on its sibling is the question of `sibling`; and nothing here is woken. */
-    if (place->distance != DISTANCE_SIBLING && !plan->context->options->wake.count &&
+    if (place->distance != LEVEL_CORE && !plan->context->options->wake.count &&
         (is_main || is_long(plan)))
         add_spinners(place);
 }
 
 /* One distance for each type of core, or with length=long all of them. */
-static void add_distances(struct place *place, const struct layout *layout)
+static void add_distances(struct place *place, const struct cpu_tree *tree)
 {
     static const struct {
-        enum distance distance;
-        enum level inner, outer;
-    } choices[] = {{DISTANCE_CORE, LEVEL_CORE, LEVEL_PACKAGE},
-                   {DISTANCE_PACKAGE, LEVEL_PACKAGE, LEVEL_ALL},
-                   {DISTANCE_SIBLING, LEVEL_CPU, LEVEL_CORE}};
-    place->setup.wake.waker = layout->seats[0].cpu;
+        enum level distance, inner, outer;
+    } choices[] = {{LEVEL_LLC, LEVEL_CORE, LEVEL_PACKAGE},
+                   {LEVEL_ALL, LEVEL_PACKAGE, LEVEL_ALL},
+                   {LEVEL_CORE, LEVEL_CPU, LEVEL_CORE}};
+    place->setup.wake.waker = tree->leaves[0].cpu;
     for (unsigned i = 0; i < COUNT_OF(choices); i++) {
         place->distance = choices[i].distance;
-        place->setup.wake.sleeper =
-            layout_nearest_cpu(layout, 0, choices[i].inner, choices[i].outer);
+        place->setup.wake.sleeper = tree_nearest(tree, 0, choices[i].inner, choices[i].outer);
         if (place->setup.wake.sleeper == NO_CPU)
             continue;
         add_place(place);
@@ -263,26 +239,20 @@ static void add_distances(struct place *place, const struct layout *layout)
 
 static void plan_kick(struct plan *plan)
 {
-    const struct options *options = plan->context->options;
     struct place place = {
         .plan = plan,
         .setup = {.machine = plan->context->machine, .is_main = true},
-        .rates = options->hz_count ? options->hz : usual_rates,
-        .rate_count = options->hz_count ? options->hz_count : COUNT_OF(usual_rates),
+        .rates = plan_rates(plan, usual_rates, COUNT_OF(usual_rates)),
     };
-    if (!is_known(clock_rate_hz())) {
-        plan_skip(plan, "tick rates and job lengths need a reference clock");
+    if (plan_lacks_clock(plan))
         return;
-    }
-    for (unsigned i = 0; i < place.rate_count; i++)
-        place.fastest_hz = MAX(place.fastest_hz, place.rates[i]);
-    for (place.type = 0; place.type < CORE_TYPES; place.type++) {
-        struct layout layout = layout_of_type(plan, place.type);
-        if (layout.count)
-            add_distances(&place, &layout);
-    }
+    for (unsigned i = 0; i < place.rates.count; i++)
+        place.fastest_hz = MAX(place.fastest_hz, place.rates.hz[i]);
+    for (place.type = 0; place.type < CORE_TYPES; place.type++)
+        if (plan->context->cpus.of_type[place.type].count)
+            add_distances(&place, &plan->context->cpus.of_type[place.type]);
     if (place.setup.is_main)
-        plan_skip(plan, "it takes two usable CPUs of one type");
+        plan_rule_out(plan, "it takes two usable CPUs of one type");
     else
         plan_skip_missing_methods(plan);
 }
@@ -301,8 +271,13 @@ const struct experiment kick_experiment = {
                                  .unit = "cycles",
                                  .better = BETTER_LOWER,
                                  .comparison = COMPARE_PERCENT}},
+    .claims = {{"tick-bounds-wait", "Tick wait is half a period", "Baldwin 2003", "%", UNKNOWN,
+                UNKNOWN, kick_judge_ticks, .is_minor = true},
+               {"kick-helps-short-jobs", "Kicks speed up only short jobs", "Elischer 2003", "%",
+                0.2, 0.2, .judge = kick_judge_kicks},
+               {"spinner-costs-cycles", "A spinner slows another core", "Elischer 2003", "%",
+                SPINNER_CYCLES_PUBLISHED, SPINNER_CYCLES_PUBLISHED, kick_judge_spinner,
+                .is_minor = true}},
     .plan = plan_kick,
     .prepare = kick_prepare,
-    .trial = kick_trial,
-    .judge = kick_judge,
 };

@@ -4,16 +4,12 @@
  */
 #include "bench/experiments/placement/placement.h"
 
-#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "bench/workloads/lookups.h"
 #include "kernel/time/clock.h"
 
-#define CALIBRATION_NS (2 * NS_PER_MS)
 #define SHALLOW_NAP_NS (20 * NS_PER_US)
 #define DEEP_NAP_NS (2 * NS_PER_MS)
-/* Warming more than the caches hold would only take time. */
-#define MOST_WARMED_BYTES (16 << 20)
 
 static struct {
     OWN_LINE struct job job;
@@ -33,29 +29,19 @@ void placement_prepare_bursts(struct plan *plan)
             continue;
         struct dataset *dataset = setup->dataset;
         bool has_neighbour = setup->neighbour != NO_CPU;
-        if (!dataset->own)
-            dataset->own = lookups_workload.prepare(dataset->bytes, seed);
+        if (!dataset->own.state)
+            dataset->own.state = lookups_workload.prepare(dataset->bytes, seed);
         if (has_neighbour && !dataset->neighbours)
             dataset->neighbours = lookups_workload.prepare(dataset->bytes, seed + 1);
-        if (!dataset->own || (has_neighbour && !dataset->neighbours))
+        if (!dataset->own.state || (has_neighbour && !dataset->neighbours))
             cell->skipped = "there is too little memory for the tables";
-    }
-}
-
-static void calibrate(void *argument)
-{
-    struct dataset *dataset = argument;
-    lookups_warm(dataset->own, MOST_WARMED_BYTES);
-    for (unsigned i = 0; i < 3; i++) {
-        double speed = workload_throughput(&lookups_workload, dataset->own, CALIBRATION_NS);
-        dataset->units_per_s = MAX(dataset->units_per_s, speed);
     }
 }
 
 static void be_neighbour(void *state)
 {
-    lookups_warm(state, MOST_WARMED_BYTES);
-    while (!team_stopping()) {
+    lookups_warm(state);
+    while (!dispatch_stopping()) {
         lookups_workload.run(state);
         thread.neighbour_progress++;
     }
@@ -63,7 +49,7 @@ static void be_neighbour(void *state)
 
 static void look_up(void)
 {
-    void *state = thread.setup->dataset->own;
+    void *state = thread.setup->dataset->own.state;
     for (uint32_t left = thread.units; left; left--)
         lookups_workload.run(state);
 }
@@ -73,7 +59,7 @@ static struct job *return_home(struct job *job);
 static struct job *burst(struct job *job)
 {
     /* Taking these lines from home is no part of the burst. */
-    thread.position = lookups_position(thread.setup->dataset->own);
+    thread.position = lookups_position(thread.setup->dataset->own.state);
     uint64_t due = scheduler_nap(thread.nap_ns);
 
     uint32_t progress = thread.neighbour_progress;
@@ -83,13 +69,13 @@ static struct job *burst(struct job *job)
     thread.neighbour_units += thread.neighbour_progress - progress;
     thread.neighbour_ticks += stamp() - start;
     thread.bursts++;
-    *job = (struct job){.run = return_home, .seat = 0};
+    *job = (struct job){.run = return_home, .leaf = 0};
     return job;
 }
 
 static struct job *leave_home(struct job *job)
 {
-    *job = (struct job){.run = burst, .seat = thread.setup->target != thread.setup->home};
+    *job = (struct job){.run = burst, .leaf = thread.setup->target != thread.setup->home};
     return job;
 }
 
@@ -99,7 +85,7 @@ static struct job *return_home(struct job *job)
         scheduler_finish();
         return NULL;
     }
-    lookups_seek(thread.setup->dataset->own, thread.position);
+    lookups_seek(thread.setup->dataset->own.state, thread.position);
     look_up();
     return leave_home(job);
 }
@@ -108,7 +94,7 @@ static struct job *return_home(struct job *job)
 static struct job *warm_up(struct job *job)
 {
     if (!thread.deadline)
-        lookups_warm(thread.setup->dataset->own, MOST_WARMED_BYTES);
+        lookups_warm(thread.setup->dataset->own.state);
     thread.deadline = clock_deadline(thread.block_ns);
     if (thread.setup->neighbour == NO_CPU || thread.neighbour_progress)
         return leave_home(job);
@@ -118,7 +104,7 @@ static struct job *warm_up(struct job *job)
 
 static void start_thread(void)
 {
-    thread.job = (struct job){.run = warm_up, .seat = 0};
+    thread.job = (struct job){.run = warm_up, .leaf = 0};
     scheduler_start(&thread.job);
 }
 
@@ -126,36 +112,35 @@ void placement_try_bursts(const struct cell *cell, struct block *block)
 {
     const struct placement_setup *setup = cell->setup;
     struct dataset *dataset = setup->dataset;
-    if (!dataset->units_per_s &&
-        !block_play(block, &(struct role){setup->home, calibrate, dataset, 0}, 1, CALIBRATION_NS))
+    double units = job_units(&dataset->own, setup->burst_ns, setup->home, block);
+    if (!block_is_good(block))
         return;
     thread.setup = setup;
     thread.block_ns = cell->block_ns;
-    thread.nap_ns = cell->idle->depth >= DEPTH_PORT ? DEEP_NAP_NS : SHALLOW_NAP_NS;
-    thread.units = MAX(1, dataset->units_per_s * setup->burst_ns / NS_PER_S + 0.5);
+    thread.nap_ns = idle_is_deep(cell->idle) ? DEEP_NAP_NS : SHALLOW_NAP_NS;
+    thread.units = MAX(1, units + 0.5);
     thread.deadline = thread.own_ticks = thread.neighbour_ticks = 0;
     thread.bursts = thread.neighbour_units = thread.neighbour_progress = 0;
 
-    struct seat seats[2];
-    const struct role neighbour = {setup->neighbour, be_neighbour, dataset->neighbours, 0};
+    struct leaf leaves[2];
+    const struct task neighbour = {setup->neighbour, be_neighbour, dataset->neighbours, 0};
     const struct schedule schedule = {
-        .layout =
-            layout_build(setup->machine, cell->cpus, 1 + (setup->target != setup->home), seats),
+        .tree = tree_build(setup->machine, cell->cpus, 1 + (setup->target != setup->home), leaves),
         .idle = cell->idle,
-        .kick = cell->idle->wakes_on_store ? WAKE_STORE : WAKE_IPI,
+        .kick = wake_usual_for(cell->idle),
         .hz = setup->hz,
         .begin = start_thread,
         .outsider = setup->neighbour == NO_CPU ? NULL : &neighbour,
         .expected_ns = cell->block_ns,
     };
-    scheduler_play(&schedule, block);
-    if (block->failure || block->too_hot)
+    scheduler_run(&schedule, block);
+    if (!block_is_good(block))
         return;
     double burst_ticks = (double)thread.own_ticks / thread.bursts;
     block->values[PLACEMENT_COMPLETION] = burst_ticks * clock_units_per_tick();
     block->values[PLACEMENT_THROUGHPUT] =
         clock_rate_hz() *
         (thread.units / burst_ticks + thread.neighbour_units / (double)thread.neighbour_ticks);
-    block->wrong_answer = !lookups_workload.verify(dataset->own) ||
+    block->wrong_answer = !lookups_workload.verify(dataset->own.state) ||
                           (schedule.outsider && !lookups_workload.verify(dataset->neighbours));
 }

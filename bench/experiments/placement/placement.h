@@ -1,6 +1,7 @@
 /* Shared by the files of the placement experiment alone. */
 #pragma once
 
+#include "bench/meters/throughput.h"
 #include "bench/plan/experiment.h"
 #include "bench/scheduler/policy.h"
 
@@ -15,8 +16,8 @@ enum job_kind { JOB_LOOKUPS, JOB_COMPRESSION, JOB_KINDS };
 /* One working set on one type of core, for every cell that uses it. */
 struct dataset {
     size_t bytes;
-    void *own, *neighbours; /* states of the lookups; NULL until prepared */
-    double units_per_s;     /* warm and alone; 0 until measured */
+    struct job_speed own; /* its state is NULL until prepared */
+    void *neighbours;     /* the state of their lookups, likewise */
 };
 
 struct placement_setup {
@@ -25,9 +26,9 @@ struct placement_setup {
     bool is_main; /* on the type of core that the verdicts are about */
     bool has_smt;
 
-    /* With a policy, many threads share the layout. */
+    /* With a policy, many threads share the tree. */
     placement_policy *policy;
-    struct layout layout;
+    struct cpu_tree tree;
     enum job_kind kind;
     unsigned threads;
     bool is_usual_load; /* the partial load that the verdicts are about */
@@ -45,4 +46,7 @@ void placement_try_bursts(const struct cell *cell, struct block *block);
 void placement_prepare_threads(struct plan *plan);
 void placement_try_threads(const struct cell *cell, struct block *block);
 
-void placement_judge(const struct plan *plan);
+struct verdict placement_judge_no_loss(const struct plan *plan);
+struct verdict placement_judge_premise(const struct plan *plan);
+struct verdict placement_judge_lookups(const struct plan *plan);
+struct verdict placement_judge_compression(const struct plan *plan);

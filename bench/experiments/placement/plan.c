@@ -11,13 +11,10 @@
  */
 #include "bench/experiments/placement/placement.h"
 
-#include "apic/timer.h"
-#include "bench/cpus/choose.h"
 #include "bench/scheduler/scheduler.h"
+#include "bench/workloads/lookups.h"
 #include "kernel/memory.h"
-#include "kernel/time/clock.h"
 
-#define USUAL_HZ 1000
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 /* Two tables of each size must fit, with room to spare for the threads. */
@@ -35,12 +32,13 @@ struct site {
 static const struct cell *add(const struct site *site, struct cell cell,
                               struct placement_setup setup)
 {
-    if (!idle_method_is(site->idle, "hlt"))
+    if (!idle_is(site->idle, IDLE_HALT))
         cell_add_factor(&cell, "idle", site->idle->name);
-    cell_add_core_type(&cell, site->type);
+    cell.core_type = site->type;
     cell.idle = site->idle;
-    cell.setup = &setup;
-    return plan_add(site->plan, &cell, sizeof setup);
+    cell.trial = setup.policy ? placement_try_threads : placement_try_bursts;
+    cell.setup = PLAN_COPY(site->plan, setup);
+    return plan_add(site->plan, cell);
 }
 
 static const struct cell *add_destination(const struct site *site, struct placement_setup setup,
@@ -64,17 +62,17 @@ static const struct cell *add_destination(const struct site *site, struct placem
 }
 
 /* Staying, and the nearest move; with length=long, every destination. */
-static void add_destinations(const struct site *site, struct placement_setup setup, unsigned seat,
+static void add_destinations(const struct site *site, struct placement_setup setup, unsigned leaf,
                              bool has_control)
 {
-    const struct layout *layout = &setup.layout;
-    const unsigned home = layout->seats[seat].cpu;
-    const unsigned sibling = layout_nearest_cpu(layout, seat, LEVEL_CPU, LEVEL_CORE);
+    const struct cpu_tree *tree = &setup.tree;
+    const unsigned home = tree->leaves[leaf].cpu;
+    const unsigned sibling = tree_nearest(tree, leaf, LEVEL_CPU, LEVEL_CORE);
     const unsigned targets[DESTINATIONS] = {
         [STAY_BUSY] = sibling == NO_CPU ? NO_CPU : home,
         [STAY_IDLE] = sibling == NO_CPU || site->is_long ? home : NO_CPU,
-        [NEAR_CORE] = layout_nearest_cpu(layout, seat, LEVEL_CORE, LEVEL_LLC),
-        [FAR_CORE] = layout_nearest_cpu(layout, seat, LEVEL_LLC, LEVEL_ALL),
+        [NEAR_CORE] = tree_nearest(tree, leaf, LEVEL_CORE, LEVEL_LLC),
+        [FAR_CORE] = tree_nearest(tree, leaf, LEVEL_LLC, LEVEL_ALL),
     };
     const struct cell *stay = NULL;
     setup.home = home;
@@ -85,30 +83,30 @@ static void add_destinations(const struct site *site, struct placement_setup set
         setup.target = targets[destination];
         setup.neighbour = destination == STAY_IDLE ? NO_CPU : sibling;
         const struct cell *added = add_destination(site, setup, stay);
-        if (!stay && added && has_control)
-            plan_add_control(site->plan, added, sizeof setup);
+        if (!stay && has_control)
+            plan_add_control(site->plan, added);
         stay = stay ? stay : added;
         if (destination == NEAR_CORE && !site->is_long)
             break;
     }
 }
 
-/* The first seat of a core that has two, if any has: of the last, far from the boot CPU. */
-static unsigned choose_home(const struct layout *layout)
+/* The first leaf of a core that has two, if any has: of the last, far from the boot CPU. */
+static unsigned choose_home(const struct cpu_tree *tree)
 {
-    for (unsigned seat = layout->count; seat-- > 0;)
-        if (layout_nearest_cpu(layout, seat, LEVEL_CPU, LEVEL_CORE) != NO_CPU)
-            return layout->seats[seat].groups[LEVEL_CORE].first;
+    for (unsigned leaf = tree->count; leaf-- > 0;)
+        if (tree_nearest(tree, leaf, LEVEL_CPU, LEVEL_CORE) != NO_CPU)
+            return tree->leaves[leaf].groups[LEVEL_CORE].first;
     return 0;
 }
 
-static void add_bursts(const struct site *site, struct placement_setup setup, unsigned seat,
+static void add_bursts(const struct site *site, struct placement_setup setup, unsigned leaf,
                        bool is_smallest)
 {
     for (setup.burst_ns = 10 * NS_PER_US; setup.burst_ns <= 10 * NS_PER_MS; setup.burst_ns *= 10) {
         bool is_main = setup.burst_ns == MAIN_BURST_NS;
         if (is_main || site->is_long || (setup.burst_ns == 10 * NS_PER_US && !site->is_brief))
-            add_destinations(site, setup, seat, is_main && is_smallest && setup.is_main);
+            add_destinations(site, setup, leaf, is_main && is_smallest && setup.is_main);
     }
 }
 
@@ -116,8 +114,8 @@ static void add_bursts(const struct site *site, struct placement_setup setup, un
 static void add_working_sets(const struct site *site)
 {
     struct placement_setup setup = site->setup;
-    unsigned seat = choose_home(&setup.layout);
-    const struct cpu_identity *cpu = &setup.machine->cpus[setup.layout.seats[seat].cpu].identity;
+    unsigned leaf = choose_home(&setup.tree);
+    const struct cpu_identity *cpu = &setup.machine->cpus[setup.tree.leaves[leaf].cpu].identity;
     uint64_t l1 = cpu->l1_bytes ? cpu->l1_bytes : 16 * KIB;
     uint64_t l2 = cpu->l2_bytes ? cpu->l2_bytes : 256 * KIB, llc = MAX(cpu->llc_bytes, l2);
     uint64_t limit = MAX((site->is_long ? 256 : 64) * MIB, 2 * llc), smaller = 0;
@@ -127,12 +125,12 @@ static void add_working_sets(const struct site *site)
     for (unsigned i = 0; i < (site->is_brief ? 2 : COUNT_OF(sizes)); i++) {
         if (sizes[i] < 2 * smaller)
             continue;
-        setup.dataset = memory_allocate(sizeof *setup.dataset);
-        site->plan->out_of_memory |= !setup.dataset;
+        smaller = sizes[i];
+        struct dataset dataset = {sizes[i], .own.workload = &lookups_workload};
+        setup.dataset = PLAN_COPY(site->plan, dataset);
         if (!setup.dataset)
             return;
-        setup.dataset->bytes = smaller = sizes[i];
-        add_bursts(site, setup, seat, i == 0);
+        add_bursts(site, setup, leaf, i == 0);
     }
 }
 
@@ -140,14 +138,13 @@ static const struct cell *add_policy(const struct site *site, struct placement_s
                                      placement_policy *policy, const struct cell *baseline)
 {
     const struct plan *plan = site->plan;
-    unsigned cpus[MAX_CPUS];
-    for (unsigned seat = 0; seat < setup.layout.count; seat++)
-        cpus[seat] = setup.layout.seats[seat].cpu;
+    struct cpu_list all;
+    choose_all(&setup.tree, &all);
     /* A block has to see many chance arrangements of the threads. */
     bool is_doubled = plan->context->length == LENGTH_NORMAL && !plan->context->options->block_ns;
     struct cell cell = {.baseline = baseline,
-                        .cpus = cpus,
-                        .cpu_count = setup.layout.count,
+                        .cpus = all.cpus,
+                        .cpu_count = all.count,
                         .block_ns = plan_block_ns(plan) * (is_doubled ? 2 : 1)};
     setup.policy = policy;
     cell_add_factor(&cell, "policy",
@@ -165,8 +162,8 @@ static void add_policies(const struct site *site, struct placement_setup setup)
     add_policy(site, setup, place_motin, old);
     if (site->is_long || (setup.is_usual_load && setup.is_main))
         add_policy(site, setup, place_randomly, old);
-    if (old && setup.is_main && setup.is_usual_load && setup.kind == JOB_LOOKUPS)
-        plan_add_control(site->plan, old, sizeof setup);
+    if (setup.is_main && setup.is_usual_load && setup.kind == JOB_LOOKUPS)
+        plan_add_control(site->plan, old);
 }
 
 /* 1, 2, 3, 4, 6, 8, 12 and so on. */
@@ -178,7 +175,7 @@ static bool is_round(unsigned threads)
 static void add_loads(const struct site *site, unsigned cores)
 {
     struct placement_setup setup = site->setup;
-    unsigned all = setup.layout.count, partial = setup.has_smt ? cores : all / 2;
+    unsigned all = setup.tree.count, partial = setup.has_smt ? cores : all / 2;
     for (setup.kind = 0; setup.kind < JOB_KINDS; setup.kind++) {
         bool is_lookups = setup.kind == JOB_LOOKUPS;
         for (setup.threads = 1; setup.threads <= all; setup.threads++) {
@@ -194,53 +191,47 @@ static void add_loads(const struct site *site, unsigned cores)
     }
 }
 
-static unsigned count_cores(const struct layout *layout)
+/* The baseline sleep, or else the deepest method that the options and the clocks allow. */
+static const struct idle_method *choose_idle(const struct plan *plan, uint32_t hz)
 {
-    unsigned cores = 0;
-    for (unsigned seat = 0; seat < layout->count; seat++)
-        cores += layout->seats[seat].groups[LEVEL_CORE].first == seat;
-    return cores;
-}
-
-/* HLT, or else the deepest method that the options and the clocks allow. */
-static const struct idle_method *choose_idle(const struct plan *plan)
-{
-    const struct catalog *catalog = plan->context->catalog;
     const struct idle_method *chosen = NULL;
-    for (unsigned i = 0; i < catalog->count && !(chosen && idle_method_is(chosen, "hlt")); i++)
-        if (plan_wants_idle(plan, &catalog->methods[i]) && !scheduler_problem(&catalog->methods[i]))
-            chosen = &catalog->methods[i];
+    FOR_EACH_METHOD (method, plan->context->catalog)
+        if (plan_wants_idle(plan, method) && !scheduler_problem(method, hz) &&
+            !(chosen && idle_is(chosen, IDLE_HALT)))
+            chosen = method;
     return chosen;
 }
 
 static void plan_placement(struct plan *plan)
 {
+    static const uint32_t usual_hz = USUAL_HZ;
     const struct context *context = plan->context;
-    uint32_t hz = context->options->hz_count ? context->options->hz[0] : USUAL_HZ;
+    if (plan_lacks_clock(plan))
+        return;
+    uint32_t hz = backend_traits()->no_timer ? 0 : plan_rates(plan, &usual_hz, 1).hz[0];
     struct site site = {
         .plan = plan,
-        .setup = {.machine = context->machine, .hz = timer_missing() ? 0 : hz, .is_main = true},
-        .idle = choose_idle(plan),
+        .setup = {.machine = context->machine, .hz = hz, .is_main = true},
+        .idle = choose_idle(plan, hz),
         .is_long = context->length == LENGTH_LONG,
     };
-    if (!is_known(clock_rate_hz()) || !site.idle) {
-        plan_skip(plan, site.idle ? "work per second needs a reference clock"
-                                  : "the options leave no idle method that keeps the clocks going");
+    if (!site.idle) {
+        plan_rule_out(plan, "no idle method that the options leave in can have this tick");
         return;
     }
     for (site.type = 0; site.type < CORE_TYPES; site.type++) {
-        site.setup.layout = layout_of_type(plan, site.type);
-        unsigned cores = count_cores(&site.setup.layout);
+        site.setup.tree = context->cpus.of_type[site.type];
+        unsigned cores = tree_core_count(&site.setup.tree);
         if (cores < 2)
             continue;
-        site.setup.has_smt = cores < site.setup.layout.count;
+        site.setup.has_smt = cores < site.setup.tree.count;
         site.is_brief = context->length == LENGTH_QUICK || (!site.is_long && !site.setup.is_main);
         add_working_sets(&site);
         add_loads(&site, cores);
         site.setup.is_main = false;
     }
     if (site.setup.is_main)
-        plan_skip(plan, "it takes two usable cores of one type");
+        plan_rule_out(plan, "it takes two usable cores of one type");
 }
 
 static void prepare_placement(struct plan *plan)
@@ -254,15 +245,6 @@ static void prepare_placement(struct plan *plan)
     placement_prepare_threads(plan);
 }
 
-static void try_placement(const struct cell *cell, struct block *block)
-{
-    const struct placement_setup *setup = cell->setup;
-    if (setup->policy)
-        placement_try_threads(cell, block);
-    else
-        placement_try_bursts(cell, block);
-}
-
 const struct experiment placement_experiment = {
     .name = "placement",
     .title = "where should a woken thread run?",
@@ -274,8 +256,14 @@ const struct experiment placement_experiment = {
                                           .unit = "ns",
                                           .better = BETTER_LOWER,
                                           .comparison = COMPARE_PERCENT}},
+    .claims = {{"policy-loses-nothing", "Placement costs nothing", "Smeets 2012", "%", UNKNOWN,
+                UNKNOWN, placement_judge_no_loss, .is_minor = true},
+               {"idle-core-wins", "An idle core beats a warm one", "Motin 2012", "%", UNKNOWN,
+                UNKNOWN, placement_judge_premise, .is_minor = true},
+               {"policy-speeds-lookups", "SMT-aware placement pays", "Motin 2012", "%", 10, 15,
+                .judge = placement_judge_lookups},
+               {"policy-speeds-compression", "Placement speeds compression", "Motin 2012", "%", 13,
+                13, placement_judge_compression, .is_minor = true}},
     .plan = plan_placement,
     .prepare = prepare_placement,
-    .trial = try_placement,
-    .judge = placement_judge,
 };

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#include "bench/cpus/choose.h"
-#include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "bench/workloads/compression.h"
 #include "bench/workloads/lookups.h"
@@ -16,9 +14,6 @@
 #include "kernel/time/clock.h"
 
 #define DISPLACED_ONE_IN 8
-#define CALIBRATION_NS (2 * NS_PER_MS)
-/* Left for the runner's own needs. */
-#define SPARE_BYTES (512 * 1024)
 
 static const struct {
     const struct workload *workload;
@@ -38,8 +33,8 @@ struct side {
 };
 
 static struct side *sides;
-static uint64_t *deadlines; /* by seat, each on its own clock from its first job; 0 before that */
-static double units_per_s[CORE_TYPES][JOB_KINDS]; /* 0 until measured */
+static uint64_t *deadlines; /* by leaf, each on its own clock from its first job; 0 before that */
+static struct job_speed speeds[CORE_TYPES][JOB_KINDS];
 
 static struct {
     OWN_LINE const struct placement_setup *setup;
@@ -52,7 +47,7 @@ static bool prepare_sides(const struct placement_setup *setup, uint64_t seed)
 {
     for (unsigned i = 0; i < 2 * setup->threads; i++) {
         void **state = &sides[i].states[setup->kind];
-        if (!*state && memory_largest() > SPARE_BYTES)
+        if (!*state && memory_largest() > RUNNER_BYTES)
             *state = kinds[setup->kind].workload->prepare(kinds[setup->kind].bytes, seed + i);
         if (!*state)
             return false;
@@ -63,7 +58,7 @@ static bool prepare_sides(const struct placement_setup *setup, uint64_t seed)
 void placement_prepare_threads(struct plan *plan)
 {
     unsigned cpus = plan->context->machine->online_count;
-    memset(units_per_s, 0, sizeof units_per_s);
+    memset(speeds, 0, sizeof speeds);
     sides = memory_allocate(2 * cpus * sizeof *sides);
     deadlines = memory_allocate(cpus * sizeof *deadlines);
     FOR_EACH_CELL (cell, plan) {
@@ -74,36 +69,25 @@ void placement_prepare_threads(struct plan *plan)
     }
 }
 
-static void calibrate(void *argument)
+static unsigned random_leaf(struct random *random)
 {
-    double *fastest = argument;
-    enum job_kind kind = run.setup->kind;
-    for (unsigned i = 0; i < 3; i++) {
-        double speed =
-            workload_throughput(kinds[kind].workload, sides->states[kind], CALIBRATION_NS);
-        *fastest = MAX(*fastest, speed);
-    }
-}
-
-static unsigned random_seat(struct random *random)
-{
-    return random_between(random, 0, run.setup->layout.count - 1);
+    return random_between(random, 0, run.setup->tree.count - 1);
 }
 
 static struct job *work(struct job *job)
 {
     struct side *side = (struct side *)job, *other = &sides[(side - sides) ^ 1];
     enum job_kind kind = run.setup->kind;
-    if (!deadlines[job->seat])
-        deadlines[job->seat] = clock_deadline(run.block_ns);
+    if (!deadlines[job->leaf])
+        deadlines[job->leaf] = clock_deadline(run.block_ns);
     for (uint32_t left = run.units_per_job; left; left--) {
         kinds[kind].workload->run(side->states[kind]);
         side->units_done++;
     }
-    if (clock_passed(deadlines[job->seat]))
+    if (clock_passed(deadlines[job->leaf]))
         scheduler_finish();
     if (random_between(&side->random, 1, DISPLACED_ONE_IN) == 1)
-        other->job.seat = random_seat(&side->random);
+        other->job.leaf = random_leaf(&side->random);
     return &other->job;
 }
 
@@ -126,15 +110,15 @@ static void count_work(void)
 /* The clients start on CPUs of their own, wherever those are. */
 static void scatter(struct random *random)
 {
-    unsigned seats[MAX_CPUS], count = run.setup->layout.count;
-    for (unsigned seat = 0; seat < count; seat++) {
-        seats[seat] = seat;
-        deadlines[seat] = 0;
+    unsigned leaves[MAX_CPUS], count = run.setup->tree.count;
+    for (unsigned leaf = 0; leaf < count; leaf++) {
+        leaves[leaf] = leaf;
+        deadlines[leaf] = 0;
     }
-    random_shuffle(random, seats, count);
+    random_shuffle(random, leaves, count);
     for (unsigned i = 0; i < 2 * run.setup->threads; i++) {
         sides[i].job =
-            (struct job){.run = work, .seat = i % 2 ? random_seat(random) : seats[i / 2]};
+            (struct job){.run = work, .leaf = i % 2 ? random_leaf(random) : leaves[i / 2]};
         sides[i].random.state = random_next(random);
         sides[i].units_done = 0;
     }
@@ -143,27 +127,28 @@ static void scatter(struct random *random)
 void placement_try_threads(const struct cell *cell, struct block *block)
 {
     const struct placement_setup *setup = run.setup = cell->setup;
-    enum core_type type = setup->machine->cpus[cell->cpus[0]].identity.core_type;
-    double *speed = &units_per_s[type][setup->kind];
-    if (!*speed &&
-        !block_play(block, &(struct role){cell->cpus[0], calibrate, speed, 0}, 1, CALIBRATION_NS))
+    struct job_speed *speed = &speeds[cell->core_type][setup->kind];
+    speed->workload = kinds[setup->kind].workload;
+    speed->state = sides->states[setup->kind];
+    double units = job_units(speed, kinds[setup->kind].job_ns, cell->cpus[0], block);
+    if (!block_is_good(block))
         return;
     run.block_ns = cell->block_ns;
-    run.units_per_job = MAX(1, *speed * kinds[setup->kind].job_ns / NS_PER_S + 0.5);
+    run.units_per_job = MAX(1, units + 0.5);
     scatter(block->random);
 
     const struct schedule schedule = {
-        .layout = setup->layout,
+        .tree = setup->tree,
         .policy = setup->policy,
         .idle = cell->idle,
-        .kick = cell->idle->wakes_on_store ? WAKE_STORE : WAKE_IPI,
+        .kick = wake_usual_for(cell->idle),
         .hz = setup->hz,
         .begin = start_threads,
         .end = count_work,
         .expected_ns = cell->block_ns,
     };
-    scheduler_play(&schedule, block);
-    if (block->failure || block->too_hot)
+    scheduler_run(&schedule, block);
+    if (!block_is_good(block))
         return;
     block->values[PLACEMENT_THROUGHPUT] = run.throughput;
     block->via = setup->kind == JOB_COMPRESSION ? compression_library : NULL;

@@ -1,31 +1,19 @@
 #include "bench/experiments/sibling/sibling.h"
 
-#include "bench/cpus/choose.h"
 #include "bench/statistics/contrasts.h"
-#include "kernel/log/summary.h"
 
 #define MARGIN_PERCENT 2
 
-static const struct claim robbery = {
-    "spin-robs-sibling", "Spinning slows the sibling", "Wemm 2003", "%", 31, 32, false};
-static const struct claim smt_gain = {
-    "smt-pays", "Two siblings beat one thread", "Wemm 2003", "%", UNKNOWN, UNKNOWN, true};
-static const struct claim cache_loss = {"shared-cache-limits-smt",
-                                        "Sharing a cache limits SMT",
-                                        "Wemm 2003",
-                                        "points",
-                                        UNKNOWN,
-                                        UNKNOWN,
-                                        true};
+#define ANY_METHOD (-1)
 
-/* The first cell of a part, on the main kind of core. No `idle`: in any method. */
+/* The first cell of a part, on the main kind of core. */
 static const struct cell *find(const struct plan *plan, enum sibling_part part,
-                               enum sibling_work work, const char *idle)
+                               enum sibling_work work, int idle_kind)
 {
     FOR_EACH_CELL (cell, plan) {
         const struct sibling_setup *setup = cell->setup;
         if (setup && setup->part == part && setup->work == work &&
-            (!idle || idle_method_is(cell->idle, idle)))
+            (idle_kind == ANY_METHOD || idle_is(cell->idle, idle_kind)))
             return cell;
     }
     return NULL;
@@ -46,10 +34,10 @@ static struct estimate penalty_of(const struct cell *spin, const struct cell *ha
                                        : percent_above(halt, spin, SIBLING_THROUGHPUT);
 }
 
-static struct estimate penalty(const struct plan *plan, enum sibling_part part, const char *idle)
+static struct estimate penalty(const struct plan *plan, enum sibling_part part)
 {
-    return penalty_of(find(plan, part, WORK_COMPILER, idle),
-                      find(plan, part, WORK_COMPILER, "hlt"));
+    return penalty_of(find(plan, part, WORK_COMPILER, IDLE_SPIN),
+                      find(plan, part, WORK_COMPILER, IDLE_HALT));
 }
 
 /* The cell with the most workers, and more than one, that leaves a CPU to spin; or NULL. */
@@ -58,8 +46,8 @@ static const struct cell *nearly_filled(const struct plan *plan)
     const struct cell *last = NULL;
     FOR_EACH_CELL (cell, plan) {
         const struct sibling_setup *setup = cell->setup;
-        if (setup && setup->part == PARTLY_FILLED && setup->shift.workers > 1 &&
-            idle_method_is(cell->idle, "spin"))
+        if (setup && setup->part == PARTLY_FILLED && cell->work->workers > 1 &&
+            idle_is(cell->idle, IDLE_SPIN))
             last = cell;
     }
     return last;
@@ -69,13 +57,13 @@ static const struct cell *nearly_filled(const struct plan *plan)
 static const char *doubt(const struct plan *plan, struct estimate beside_sibling)
 {
     for (enum sibling_part part = BESIDE_CORE; part <= BESIDE_PACKAGE; part++) {
-        struct estimate elsewhere = penalty(plan, part, "spin");
+        struct estimate elsewhere = penalty(plan, part);
         if (lies_above(elsewhere, MARGIN_PERCENT))
             return "a spinner on another core slows the worker too";
-        if (find(plan, part, WORK_COMPILER, NULL) && !lies_below(elsewhere, MARGIN_PERCENT))
+        if (find(plan, part, WORK_COMPILER, ANY_METHOD) && !lies_below(elsewhere, MARGIN_PERCENT))
             return "a spinner on another core may slow the worker too";
     }
-    struct estimate filled = penalty(plan, FILLED, "spin");
+    struct estimate filled = penalty(plan, FILLED);
     if (!is_known(filled.high))
         return "the full machine was not measured";
     const struct cell *nearly = nearly_filled(plan);
@@ -85,72 +73,63 @@ static const char *doubt(const struct plan *plan, struct estimate beside_sibling
                                                   : "it is not clearly less on a full machine";
 }
 
-static void judge_robbery(const struct plan *plan)
+struct verdict sibling_judge_robbery(const struct plan *plan)
 {
-    struct estimate effect = penalty(plan, BESIDE_SIBLING, "spin");
-    enum outcome outcome = outcome_against(effect, MARGIN_PERCENT);
-    const char *obstacle = contrast_obstacle(plan, effect, SIBLING_THROUGHPUT, MARGIN_PERCENT);
-    if (obstacle) {
-        verdict_give(plan, &robbery, INCONCLUSIVE, effect, "%s", obstacle);
-        return;
-    }
-    const char *measure =
-        counts_cycles(find(plan, BESIDE_SIBLING, WORK_COMPILER, "spin")) ? "core cycles" : "time";
-    if (outcome != CONFIRMED)
-        verdict_give(plan, &robbery, outcome, effect, "the interval of the extra %s %s %d%%",
-                     measure, outcome == REFUTED ? "lies below" : "includes", MARGIN_PERCENT);
-    else if (doubt(plan, effect))
-        verdict_give(plan, &robbery, INCONCLUSIVE, effect,
-                     "work takes more %s beside a spinning sibling, but %s", measure,
-                     doubt(plan, effect));
-    else
-        verdict_give(plan, &robbery, CONFIRMED, effect,
-                     "work takes more %s beside a spinning sibling than beside a halted one, but "
-                     "not beside a spinner elsewhere or on a full machine",
-                     measure);
-}
-
-static void judge_by_margin(const struct plan *plan, const struct claim *claim,
-                            struct estimate effect, const char *what)
-{
-    static const char *const places[] = {
-        [INCONCLUSIVE] = "includes", [CONFIRMED] = "lies above", [REFUTED] = "lies below"};
+    struct estimate effect = penalty(plan, BESIDE_SIBLING);
     enum outcome outcome = outcome_against(effect, MARGIN_PERCENT);
     const char *obstacle = contrast_obstacle(plan, effect, SIBLING_THROUGHPUT, MARGIN_PERCENT);
     if (obstacle)
-        verdict_give(plan, claim, INCONCLUSIVE, effect, "%s", obstacle);
-    else
-        verdict_give(plan, claim, outcome, effect, "this is %s, and its interval %s %d", what,
-                     places[outcome], MARGIN_PERCENT);
+        return verdict(INCONCLUSIVE, effect, "%s", obstacle);
+    const char *measure = counts_cycles(find(plan, BESIDE_SIBLING, WORK_COMPILER, IDLE_SPIN))
+                              ? "core cycles"
+                              : "time";
+    if (outcome != CONFIRMED)
+        return verdict(outcome, effect, "the interval of the extra %s %s %d%%", measure,
+                       outcome_words(outcome), MARGIN_PERCENT);
+    if (doubt(plan, effect))
+        return verdict(INCONCLUSIVE, effect, "work takes more %s beside a spinning sibling, but %s",
+                       measure, doubt(plan, effect));
+    return verdict(CONFIRMED, effect,
+                   "work takes more %s beside a spinning sibling than beside a halted one, but "
+                   "not beside a spinner elsewhere or on a full machine",
+                   measure);
 }
 
-static void judge_smt(const struct plan *plan)
+static struct verdict judge_by_margin(const struct plan *plan, struct estimate effect,
+                                      const char *what)
 {
-    const struct cell *both = find(plan, TWO_SIBLINGS, WORK_COMPILER, NULL);
-    /* Beside a spinner, one worker does not have the core to itself. */
-    if (!both || both->idle->depth == DEPTH_SPIN)
-        return;
-    judge_by_margin(plan, &smt_gain, both->series[SIBLING_THROUGHPUT].versus,
-                    "the gain in compiling from a second worker on the core");
-
-    const struct cell *small = find(plan, TWO_SIBLINGS, WORK_CHASE, NULL);
-    const struct cell *big = find(plan, TWO_SIBLINGS, WORK_CHASE_BIG, NULL);
-    if (small && big)
-        judge_by_margin(plan, &cache_loss, change_gap(small, big, SIBLING_THROUGHPUT),
-                        "how much of the second worker's gain is lost once two working sets "
-                        "overflow the core's cache");
+    enum outcome outcome = outcome_against(effect, MARGIN_PERCENT);
+    const char *obstacle = contrast_obstacle(plan, effect, SIBLING_THROUGHPUT, MARGIN_PERCENT);
+    return obstacle ? verdict(INCONCLUSIVE, effect, "%s", obstacle)
+                    : verdict(outcome, effect, "this is %s, and its interval %s %d", what,
+                              outcome_words(outcome), MARGIN_PERCENT);
 }
 
-void sibling_judge(const struct plan *plan)
+/* Beside a spinner, one worker does not have the core to itself, so that is no baseline. */
+static const struct cell *two_siblings(const struct plan *plan, enum sibling_work work)
 {
-    if (plan_was_skipped_for(plan, NO_SIBLINGS)) {
-        verdict_not_applicable(plan, &robbery, NO_SIBLINGS);
-        return;
-    }
-    judge_robbery(plan);
-    judge_smt(plan);
-    struct estimate pause = penalty(plan, BESIDE_SIBLING, "pause");
-    if (is_known(pause.low))
-        summary_add(SUMMARY_RESULTS, "PAUSE slows the sibling by %.1f%% (%.1f to %.1f)",
-                    pause.value, pause.low, pause.high);
+    const struct cell *both = find(plan, TWO_SIBLINGS, work, ANY_METHOD);
+    return both && !idle_polls(both->idle) ? both : NULL;
+}
+
+struct verdict sibling_judge_smt(const struct plan *plan)
+{
+    const struct cell *both = two_siblings(plan, WORK_COMPILER);
+    if (!both)
+        return (struct verdict){.outcome = NO_VERDICT};
+    return judge_by_margin(plan, both->series[SIBLING_THROUGHPUT].versus,
+                           "the gain in compiling from a second worker on the core");
+}
+
+struct verdict sibling_judge_cache(const struct plan *plan)
+{
+    const struct cell *small = two_siblings(plan, WORK_CHASE),
+                      *big = two_siblings(plan, WORK_CHASE_BIG);
+    if (!small || !big)
+        return (struct verdict){.outcome = NO_VERDICT};
+    return judge_by_margin(
+        plan,
+        change_gap(small, small->baseline, big, big->baseline, SIBLING_THROUGHPUT, COMPARE_PERCENT),
+        "how much of the second worker's gain is lost once two working sets "
+        "overflow the core's cache");
 }

@@ -11,15 +11,11 @@
  */
 #include "bench/experiments/sibling/sibling.h"
 
-#include "bench/cpus/choose.h"
-#include "bench/cpus/lists.h"
-#include "kernel/time/clock.h"
-
 /* Where CPUID does not say: the first Xeons with Hyper-Threading. */
 #define ASSUMED_L2_BYTES (512 * 1024)
 
-/* A group of cells that differ only in the idle method. */
-struct group {
+/* A family of cells that differ only in the idle method. */
+struct family {
     enum sibling_part part;
     enum sibling_work work;
     unsigned workers;
@@ -28,104 +24,115 @@ struct group {
 };
 
 /* Two small chases fit the core's own cache together; a big one fits only alone. */
-static struct shift shift_for(const struct group *group, const struct cpu *worker)
+static struct work_setup work_for(const struct family *family, const struct cpu *worker)
 {
     size_t cache = worker->identity.l2_bytes ? worker->identity.l2_bytes : ASSUMED_L2_BYTES;
-    const struct shift shifts[SIBLING_WORKS] = {
-        [WORK_COMPILER] = {&compiler_workload, COMPILER_BYTES, .workers = group->workers},
-        [WORK_ARITHMETIC] = {&arithmetic_workload, 0, .workers = group->workers},
-        [WORK_CHASE] = {&chase_workload, cache / 4, .workers = group->workers},
-        [WORK_CHASE_BIG] = {&chase_workload, cache / 4 * 3, .workers = group->workers},
+    const struct work_setup works[SIBLING_WORKS] = {
+        [WORK_COMPILER] = {&compiler_workload, COMPILER_BYTES, .workers = family->workers},
+        [WORK_ARITHMETIC] = {&arithmetic_workload, 0, .workers = family->workers},
+        [WORK_CHASE] = {&chase_workload, cache / 4, .workers = family->workers},
+        [WORK_CHASE_BIG] = {&chase_workload, cache / 4 * 3, .workers = family->workers},
     };
-    return shifts[group->work];
+    return works[family->work];
 }
 
-static struct cell *add_cell(struct plan *plan, const struct group *group,
+static void try_sibling(const struct cell *cell, struct block *block)
+{
+    double throughput = throughput_measure(cell, block);
+    block->values[SIBLING_THROUGHPUT] = throughput;
+    block->values[SIBLING_CYCLES] =
+        cell->work->workers * evidence_busy_mhz(&block->evidence) * 1e6 / throughput;
+}
+
+static struct cell *add_cell(struct plan *plan, const struct family *family,
                              const struct idle_method *method)
 {
-    const struct cpu *cpus = plan->context->machine->cpus, *worker = &cpus[group->cpus[0]];
-    struct sibling_setup setup = {shift_for(group, worker), group->part, group->work};
-    struct cell cell = {
-        .idle = method, .cpus = group->cpus, .cpu_count = group->cpu_count, .setup = &setup};
-    cell_add_factor(&cell, "idle", method->name);
+    const struct machine *machine = plan->context->machine;
+    const struct cpu *worker = &machine->cpus[family->cpus[0]];
+    struct sibling_setup setup = {family->part, family->work};
+    struct work_setup work = work_for(family, worker);
+    struct cell cell = cell_of(method);
     cell_add_factor(&cell, "workload",
-                    group->work == WORK_CHASE_BIG ? "chase-big" : setup.shift.workload->name);
-    if (group->part != PARTLY_FILLED && group->part != FILLED)
-        cell_add_factor(&cell, "distance",
-                        distance_name(distance_between(worker, &cpus[group->cpus[1]])));
-    cell_add_number(&cell, "workers", group->workers);
-    cell_add_core_type(&cell, worker->identity.core_type);
-    return plan_add(plan, &cell, sizeof setup);
+                    family->work == WORK_CHASE_BIG ? "chase-big" : work.workload->name);
+    if (family->part != PARTLY_FILLED && family->part != FILLED) {
+        cell_add_distance(&cell, distance_between(machine, family->cpus[0], family->cpus[1]));
+        cell.use = family->work == WORK_COMPILER ? USE_COMPILING : USE_NONE;
+    }
+    cell_add_number(&cell, "workers", family->workers);
+    cell.core_type = worker->identity.core_type;
+    cell.cpus = family->cpus;
+    cell.cpu_count = family->cpu_count;
+    cell.trial = try_sibling;
+    cell.work = PLAN_COPY(plan, work);
+    cell.setup = PLAN_COPY(plan, setup);
+    return plan_add(plan, cell);
 }
 
-/* Returns the group's baseline, or NULL if the options leave it no cell. */
-static const struct cell *add_group(struct plan *plan, const struct group *group)
+/* Returns the family's baseline, or NULL if the options leave it no cell. */
+static const struct cell *add_family(struct plan *plan, const struct family *family)
 {
     const struct catalog *catalog = plan->context->catalog;
     const struct cell *before = plan->last;
-    bool is_main = group->part == BESIDE_SIBLING && group->work == WORK_COMPILER;
-    for (const struct idle_method *method = catalog->methods;
-         method < catalog->methods + catalog->count; method++)
+    bool is_main = family->part == BESIDE_SIBLING && family->work == WORK_COMPILER;
+    FOR_EACH_METHOD (method, catalog)
         if (is_main ? plan_wants_idle(plan, method)
-                    : plan_contrasts_idle(plan, method, "mwait-0x00"))
-            add_cell(plan, group, method);
-    return plan_choose_baseline(plan, before, "hlt");
+                    : plan_contrasts_idle(plan, method, catalog_of_kind(catalog, IDLE_MWAIT_C1)))
+            add_cell(plan, family, method);
+    return plan_choose_baseline(plan, before, IDLE_HALT);
 }
 
-/* A usable CPU like the worker at this distance from it, or NO_CPU. */
-static unsigned find_at(const struct plan *plan, const struct roster *roster,
-                        enum distance distance)
+/* A CPU at this distance from the first, or NO_CPU. */
+static unsigned find_at(const struct plan *plan, const struct cpu_list *list, enum level distance)
 {
-    const struct cpu *cpus = plan->context->machine->cpus;
-    for (unsigned i = 1; i < roster->count; i++)
-        if (distance_between(&cpus[roster->cpus[0]], &cpus[roster->cpus[i]]) == distance)
-            return roster->cpus[i];
+    for (unsigned i = 1; i < list->count; i++)
+        if (distance_between(plan->context->machine, list->cpus[0], list->cpus[i]) == distance)
+            return list->cpus[i];
     return NO_CPU;
 }
 
-static void add_two_workers(struct plan *plan, const struct roster *roster, enum sibling_work work,
-                            const struct cell *alone)
+static void add_two_workers(struct plan *plan, const struct cpu_list *spread,
+                            enum sibling_work work, const struct cell *alone)
 {
-    unsigned apart = find_at(plan, roster, DISTANCE_CORE);
-    const unsigned partners[] = {find_at(plan, roster, DISTANCE_SIBLING),
-                                 apart != NO_CPU ? apart : find_at(plan, roster, DISTANCE_PACKAGE)};
+    unsigned apart = find_at(plan, spread, LEVEL_LLC);
+    const unsigned partners[] = {find_at(plan, spread, LEVEL_CORE),
+                                 apart != NO_CPU ? apart : find_at(plan, spread, LEVEL_ALL)};
     for (unsigned i = 0; alone && i < COUNT_OF(partners) && partners[i] != NO_CPU; i++) {
-        const unsigned cpus[] = {roster->cpus[0], partners[i]};
+        const unsigned cpus[] = {spread->cpus[0], partners[i]};
         struct cell *cell =
-            add_cell(plan, &(struct group){TWO_SIBLINGS + i, work, 2, cpus, 2}, alone->idle);
+            add_cell(plan, &(struct family){TWO_SIBLINGS + i, work, 2, cpus, 2}, alone->idle);
         if (cell)
             cell->baseline = alone;
     }
 }
 
 /* Each workload beside a waiting sibling, beside a working one, and further away. */
-static void add_workloads(struct plan *plan, const struct roster *roster,
+static void add_workloads(struct plan *plan, const struct cpu_list *spread,
                           const struct cell *primary)
 {
     enum run_length length = plan->context->length;
-    unsigned cpus[] = {roster->cpus[0], NO_CPU};
+    unsigned cpus[] = {spread->cpus[0], NO_CPU};
     for (enum sibling_work work = 0; work < (length == LENGTH_QUICK ? 1 : SIBLING_WORKS); work++) {
-        struct group group = {BESIDE_SIBLING, work, 1, cpus, 2};
-        cpus[1] = find_at(plan, roster, DISTANCE_SIBLING);
+        struct family family = {BESIDE_SIBLING, work, 1, cpus, 2};
+        cpus[1] = find_at(plan, spread, LEVEL_CORE);
         const struct cell *alone = work == WORK_COMPILER    ? primary
-                                   : work == WORK_CHASE_BIG ? add_cell(plan, &group, primary->idle)
-                                                            : add_group(plan, &group);
+                                   : work == WORK_CHASE_BIG ? add_cell(plan, &family, primary->idle)
+                                                            : add_family(plan, &family);
         bool goes_further = length == LENGTH_LONG ? work != WORK_CHASE_BIG : work == WORK_COMPILER;
-        for (enum distance far = DISTANCE_CORE; goes_further && far < DISTANCES; far++) {
-            group.part = far == DISTANCE_CORE ? BESIDE_CORE : BESIDE_PACKAGE;
-            cpus[1] = find_at(plan, roster, far);
+        for (family.part = BESIDE_CORE; goes_further && family.part <= BESIDE_PACKAGE;
+             family.part++) {
+            cpus[1] = find_at(plan, spread, family.part == BESIDE_CORE ? LEVEL_LLC : LEVEL_ALL);
             if (cpus[1] != NO_CPU)
-                add_group(plan, &group);
+                add_family(plan, &family);
         }
         if (work != WORK_ARITHMETIC || length == LENGTH_LONG)
-            add_two_workers(plan, roster, work, alone);
+            add_two_workers(plan, spread, work, alone);
     }
 }
 
 /* Up to one worker a core, each has a waiting sibling. Beyond that, ever fewer do. */
-static void add_filling(struct plan *plan, const struct roster *roster, unsigned cores)
+static void add_filling(struct plan *plan, const struct cpu_list *spread, unsigned cores)
 {
-    unsigned all = roster->count, spare = all - cores;
+    unsigned all = spread->count, spare = all - cores;
     const struct {
         unsigned workers;
         enum run_length least_length;
@@ -144,8 +151,8 @@ static void add_filling(struct plan *plan, const struct roster *roster, unsigned
         unsigned workers = steps[i].workers;
         if (workers <= done || plan->context->length < steps[i].least_length)
             continue;
-        add_group(plan, &(struct group){workers == all ? FILLED : PARTLY_FILLED, WORK_COMPILER,
-                                        workers, roster->cpus, all});
+        add_family(plan, &(struct family){workers == all ? FILLED : PARTLY_FILLED, WORK_COMPILER,
+                                          workers, spread->cpus, all});
         done = workers;
     }
 }
@@ -154,39 +161,32 @@ static void plan_sibling(struct plan *plan)
 {
     const struct cell *primary = NULL;
     bool has_siblings = false;
-    for (enum core_type type = 0; is_known(clock_rate_hz()) && type < CORE_TYPES; type++) {
-        struct pair pair;
-        if (!pair_find(plan, DISTANCE_SIBLING, type, &pair))
+    if (plan_lacks_clock(plan))
+        return;
+    for (enum core_type type = 0; type < CORE_TYPES; type++) {
+        const struct cpu_tree *tree = &plan->context->cpus.of_type[type];
+        struct pair pair = choose_pair(tree, tree, LEVEL_CORE);
+        if (pair.second == NO_CPU)
             continue;
         const unsigned cpus[] = {pair.first, pair.second};
         const struct cell *baseline =
-            add_group(plan, &(struct group){BESIDE_SIBLING, WORK_COMPILER, 1, cpus, 2});
+            add_family(plan, &(struct family){BESIDE_SIBLING, WORK_COMPILER, 1, cpus, 2});
         primary = primary ? primary : baseline;
         has_siblings = true;
     }
     if (primary) {
-        struct roster roster;
-        unsigned cores = roster_spread(plan, primary->cpus[0], &roster);
-        plan_add_control(plan, primary, sizeof(struct sibling_setup));
-        add_workloads(plan, &roster, primary);
-        add_filling(plan, &roster, cores);
+        const struct cpu_tree *tree = &plan->context->cpus.of_type[primary->core_type];
+        struct cpu_list spread;
+        choose_spread(tree, primary->cpus[0], &spread);
+        plan_add_control(plan, primary);
+        add_workloads(plan, &spread, primary);
+        add_filling(plan, &spread, tree_core_count(tree));
         plan_share_time(plan);
     }
-    if (!is_known(clock_rate_hz()))
-        plan_skip(plan, "work per second needs a reference clock");
-    else if (!has_siblings)
-        plan_skip(plan, NO_SIBLINGS);
-    else
+    if (has_siblings)
         plan_skip_missing_methods(plan);
-}
-
-static void try_sibling(const struct cell *cell, struct block *block)
-{
-    const struct shift *shift = cell->setup;
-    double throughput = shift_throughput(cell, block);
-    block->values[SIBLING_THROUGHPUT] = throughput;
-    block->values[SIBLING_CYCLES] =
-        shift->workers * evidence_busy_mhz(&block->evidence) * 1e6 / throughput;
+    else
+        plan_rule_out(plan, NO_SIBLINGS);
 }
 
 const struct experiment sibling_experiment = {
@@ -199,8 +199,12 @@ const struct experiment sibling_experiment = {
                 [SIBLING_CYCLES] = {.name = "cycles",
                                     .unit = "cycles/work",
                                     .better = BETTER_LOWER}},
+    .claims = {{"spin-robs-sibling", "Spinning slows the sibling", "Wemm 2003", "%", 31, 32,
+                .judge = sibling_judge_robbery},
+               {"smt-pays", "Two siblings beat one thread", "Wemm 2003", "%", UNKNOWN, UNKNOWN,
+                sibling_judge_smt, .is_minor = true},
+               {"shared-cache-limits-smt", "Sharing a cache limits SMT", "Wemm 2003", "points",
+                UNKNOWN, UNKNOWN, sibling_judge_cache, .is_minor = true}},
     .plan = plan_sibling,
-    .prepare = shift_prepare,
-    .trial = try_sibling,
-    .judge = sibling_judge,
+    .prepare = throughput_prepare,
 };

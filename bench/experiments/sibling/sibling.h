@@ -23,11 +23,10 @@ enum sibling_part {
 enum sibling_work { WORK_COMPILER, WORK_ARITHMETIC, WORK_CHASE, WORK_CHASE_BIG, SIBLING_WORKS };
 
 struct sibling_setup {
-    struct shift shift;
     enum sibling_part part;
     enum sibling_work work;
 };
 
-extern const struct experiment sibling_experiment;
-
-void sibling_judge(const struct plan *plan);
+struct verdict sibling_judge_robbery(const struct plan *plan);
+struct verdict sibling_judge_smt(const struct plan *plan);
+struct verdict sibling_judge_cache(const struct plan *plan);

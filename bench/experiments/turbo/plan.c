@@ -11,10 +11,7 @@
  */
 #include "bench/experiments/turbo/turbo.h"
 
-#include "bench/cpus/choose.h"
-#include "bench/cpus/lists.h"
 #include "kernel/settings/settings.h"
-#include "kernel/time/clock.h"
 
 #define LONG_BLOCK_NS (3 * NS_PER_S)
 
@@ -23,7 +20,7 @@ static const uint32_t usual_rates[] = {0, 100, 1000, 10000}, quick_rates[] = {0,
 struct design {
     struct plan *plan;
     const struct idle_method *deep; /* or NULL */
-    enum reach reach;
+    enum level reach;               /* of the cores in play, from the first */
     uint32_t lowest_hz;
 };
 
@@ -32,10 +29,10 @@ static const struct idle_method *choose_deep(const struct plan *plan)
 {
     const struct context *context = plan->context;
     const struct idle_method *chosen = NULL;
-    for (unsigned i = 0; i < context->catalog->count; i++) {
-        const struct idle_method *method = &context->catalog->methods[i];
-        bool works = method->depth <= context->parking->depth || context->options->idle.count;
-        if (method->depth >= DEPTH_PORT && works && plan_wants_idle(plan, method) &&
+    FOR_EACH_METHOD (method, context->catalog) {
+        bool works =
+            !idle_is_deeper(method, context->parking.deepest) || context->options->idle.count;
+        if (idle_is_deep(method) && !method->poll_ns && works && plan_wants_idle(plan, method) &&
             (!chosen || chosen->stops_timer || !method->stops_timer))
             chosen = method;
     }
@@ -45,8 +42,8 @@ static const struct idle_method *choose_deep(const struct plan *plan)
 /* The two methods that are tried under every condition. */
 static bool is_main(const struct design *design, const struct idle_method *method)
 {
-    return idle_method_is(method, "hlt") ||
-           (design->deep ? method == design->deep : idle_method_is(method, "spin"));
+    return idle_is(method, IDLE_HALT) ||
+           (design->deep ? method == design->deep : idle_is(method, IDLE_SPIN));
 }
 
 static bool is_tried(const struct design *design, const struct idle_method *method,
@@ -59,8 +56,8 @@ static bool is_tried(const struct design *design, const struct idle_method *meth
         return true;
     if (part != ONE_CORE)
         return false;
-    bool is_state = method->is_mwait || method->depth >= DEPTH_PORT;
-    bool is_usual = idle_method_is(method, "spin") || (is_state && context->length != LENGTH_QUICK);
+    bool is_state = idle_uses_mwait(method) || idle_is_deep(method);
+    bool is_usual = idle_is(method, IDLE_SPIN) || (is_state && context->length != LENGTH_QUICK);
     return context->options->idle.count ||
            (is_usual && (hz == design->lowest_hz || context->length == LENGTH_LONG));
 }
@@ -72,41 +69,42 @@ static const struct cell *add_methods(const struct design *design, enum turbo_pa
     struct plan *plan = design->plan;
     const struct context *context = plan->context;
     const struct cell *before = plan->last;
-    struct roster roster;
-    workers = roster_cores(plan, workers, design->reach, &roster);
-    for (unsigned i = 0; i < context->catalog->count; i++) {
-        const struct idle_method *method = &context->catalog->methods[i];
-        bool is_needless = workers == roster.count && plan->last != before; /* nobody waits */
+    struct cpu_list list;
+    workers = choose_busy_cores(&context->cpus.all, workers, design->reach, &list);
+    FOR_EACH_METHOD (method, context->catalog) {
+        bool is_needless = workers == list.count && plan->last != before; /* nobody waits */
         if (!is_tried(design, method, part, hz) || is_needless)
             continue;
-        struct turbo_setup setup = {{&compiler_workload, COMPILER_BYTES, workers, hz, true, NULL},
-                                    part,
-                                    method == design->deep,
-                                    context->machine};
-        struct cell cell = {
-            .idle = method, .cpus = roster.cpus, .cpu_count = roster.count, .setup = &setup};
-        if (context->length == LENGTH_LONG && !context->options->block_ns)
-            cell.block_ns = LONG_BLOCK_NS;
-        cell_add_factor(&cell, "idle", method->name);
+        struct work_setup work = {&compiler_workload, COMPILER_BYTES, workers, hz, true, NULL};
+        struct turbo_setup setup = {part, method == design->deep, context->machine};
+        struct cell cell = cell_of(method);
         cell_add_number(&cell, "hz", hz);
         cell_add_number(&cell, "workers", workers);
-        cell_add_core_type(&cell, context->machine->cpus[roster.cpus[0]].identity.core_type);
-        cell.skipped = hz ? crew_timer_problem(method) : NULL;
+        cell.core_type = context->machine->cpus[list.cpus[0]].identity.core_type;
+        cell.cpus = list.cpus;
+        cell.cpu_count = list.count;
+        cell.trial = turbo_try_work;
+        cell.work = PLAN_COPY(plan, work);
+        cell.setup = PLAN_COPY(plan, setup);
+        if (context->length == LENGTH_LONG && !context->options->block_ns)
+            cell.block_ns = LONG_BLOCK_NS;
+        cell.skipped = hz ? wake_timer_problem(method, hz) : NULL;
         if (part == WITHOUT_TURBO) {
             cell_add_factor(&cell, "turbo", "off");
             /* Showing that nothing is left takes a narrower interval than showing a gain. */
             cell.block_count = plan_by_length(plan, 1, 2, 2) * USUAL_BLOCKS;
             cell.skipped = cell.skipped ? cell.skipped : settings_turbo_obstacle();
         }
-        plan_add(plan, &cell, sizeof setup);
+        plan_add(plan, cell);
     }
-    return plan_choose_baseline(plan, before, "hlt");
+    return plan_choose_baseline(plan, before, IDLE_HALT);
 }
 
 static void add_more_cores(const struct design *design)
 {
-    struct roster roster;
-    unsigned cores = roster_cores(design->plan, MAX_CPUS, design->reach, &roster);
+    struct cpu_list list;
+    unsigned cores =
+        choose_busy_cores(&design->plan->context->cpus.all, MAX_CPUS, design->reach, &list);
     enum run_length length = design->plan->context->length;
     for (unsigned workers = 2; workers < cores; workers *= 2)
         if (length == LENGTH_LONG ||
@@ -116,65 +114,55 @@ static void add_more_cores(const struct design *design)
         add_methods(design, MORE_CORES, cores, design->lowest_hz);
 }
 
-static void add_prices(const struct design *design, unsigned waker, unsigned sleeper)
+static void try_waking(const struct cell *cell, struct block *block)
 {
-    struct plan *plan = design->plan;
-    const struct context *context = plan->context;
-    struct wake_setup setup = {.waker = waker, .sleeper = sleeper, .source = WAKE_IPI};
-    wake_choose_sleep(plan, &setup);
-    for (unsigned i = 0; i < context->catalog->count; i++) {
-        setup.idle = &context->catalog->methods[i];
-        bool is_wanted = context->length == LENGTH_LONG || is_main(design, setup.idle);
-        if (!is_wanted || setup.idle->depth == DEPTH_SPIN ||
-            !is_tried(design, setup.idle, ONE_CORE, design->lowest_hz))
+    block->durations[TURBO_LATENCY] = wake_measure(cell->wake, block).latency;
+}
+
+static void add_prices(const struct design *design, struct wake_setup setup)
+{
+    const struct context *context = design->plan->context;
+    FOR_EACH_METHOD (method, context->catalog) {
+        bool is_wanted = context->length == LENGTH_LONG || is_main(design, method);
+        if (!is_wanted || idle_polls(method) ||
+            !is_tried(design, method, ONE_CORE, design->lowest_hz))
             continue;
-        struct cell cell = {.samples = context->options->samples};
-        if (!cell.samples)
-            cell.samples = plan_by_length(plan, 50, 200, 2000);
-        cell_add_factor(&cell, "idle", setup.idle->name);
-        cell_add_factor(&cell, "wake", wake_source_name(WAKE_IPI));
-        cell_add_core_type(&cell, context->machine->cpus[sleeper].identity.core_type);
-        wake_plan_add(plan, cell, &setup);
+        setup.idle = method;
+        struct cell cell = wake_cell(&setup);
+        cell.core_type = context->machine->cpus[setup.sleeper].identity.core_type;
+        cell.trial = try_waking;
+        wake_plan_add(design->plan, cell, setup, NEED_ROUGH_MEDIAN);
     }
 }
 
 static void plan_turbo(struct plan *plan)
 {
-    const struct options *options = plan->context->options;
-    struct design design = {plan, choose_deep(plan), REACH_PACKAGE, UINT32_MAX};
-    struct roster roster;
-    if (roster_cores(plan, 1, design.reach, &roster) == roster.count)
-        design.reach = REACH_MACHINE;
-    if (roster_cores(plan, 1, design.reach, &roster) == roster.count) {
-        plan_skip(plan, NO_OTHER_CORE);
+    const struct cpu_tree *cpus = &plan->context->cpus.all;
+    struct design design = {plan, choose_deep(plan), LEVEL_PACKAGE, UINT32_MAX};
+    struct cpu_list list;
+    if (choose_busy_cores(cpus, 1, design.reach, &list) == list.count)
+        design.reach = LEVEL_ALL;
+    if (choose_busy_cores(cpus, 1, design.reach, &list) == list.count)
+        plan_rule_out(plan, NO_OTHER_CORE);
+    if (plan->inapplicable || plan_lacks_clock(plan))
         return;
-    }
-    if (!is_known(clock_rate_hz())) {
-        plan_skip(plan, "work per second needs a reference clock");
-        return;
-    }
 
-    const uint32_t *rates = usual_rates;
-    unsigned rate_count = COUNT_OF(usual_rates);
-    if (options->hz_count) {
-        rates = options->hz;
-        rate_count = options->hz_count;
-    } else if (plan->context->length == LENGTH_QUICK) {
-        rates = quick_rates;
-        rate_count = COUNT_OF(quick_rates);
-    }
-    for (unsigned i = 0; i < rate_count; i++)
-        design.lowest_hz = MIN(design.lowest_hz, rates[i]);
+    struct rates rates = plan->context->length == LENGTH_QUICK
+                             ? plan_rates(plan, quick_rates, COUNT_OF(quick_rates))
+                             : plan_rates(plan, usual_rates, COUNT_OF(usual_rates));
+    for (unsigned i = 0; i < rates.count; i++)
+        design.lowest_hz = MIN(design.lowest_hz, rates.hz[i]);
     const struct cell *primary = add_methods(&design, ONE_CORE, 1, design.lowest_hz);
-    for (unsigned i = 0; i < rate_count; i++)
-        if (rates[i] != design.lowest_hz)
-            add_methods(&design, ONE_CORE, 1, rates[i]);
-    if (primary)
-        plan_add_control(plan, primary, sizeof(struct turbo_setup));
+    for (unsigned i = 0; i < rates.count; i++)
+        if (rates.hz[i] != design.lowest_hz)
+            add_methods(&design, ONE_CORE, 1, rates.hz[i]);
+    plan_add_control(plan, primary);
     add_methods(&design, WITHOUT_TURBO, 1, design.lowest_hz);
     add_more_cores(&design);
-    if (plan_wants_wake(plan, wake_source_name(WAKE_IPI), true))
-        add_prices(&design, roster.cpus[0], roster.cpus[1]);
+    struct wake_setup price = {NULL, backend_traits()->interrupt, list.cpus[0],
+                               .sleeper = list.cpus[1]};
+    if (plan_wants_wake(plan, price.source, true))
+        add_prices(&design, price);
     plan_share_time(plan);
     plan_skip_missing_methods(plan);
 }
@@ -190,18 +178,10 @@ const struct experiment turbo_experiment = {
                                      .heading = "clock",
                                      .unit = "MHz",
                                      .better = BETTER_HIGHER},
-                [TURBO_WAKE + WAKE_LATENCY] = {.name = "latency",
-                                               .better = BETTER_LOWER,
-                                               .has_tail = true,
-                                               .stand_in_flag = FLAG_ROUND_TRIP,
-                                               .stand_in = TURBO_WAKE + WAKE_ROUND_TRIP},
-                [TURBO_WAKE + WAKE_ROUND_TRIP] = {.name = "round_trip",
-                                                  .heading = "trip",
-                                                  .is_unpublished = true},
-                [TURBO_WAKE +
-                    WAKE_COST] = {.name = "waker_cost", .heading = "send", .is_unpublished = true}},
+                [TURBO_LATENCY] = {"latency", .better = BETTER_LOWER, .is_latency = true}},
+    .claims = {{"deep-sleep-buys-turbo", "Deep sleep buys turbo", "Motin 2010", "%", 2, 3,
+                .judge = turbo_judge}},
     .plan = plan_turbo,
-    .prepare = shift_prepare,
-    .trial = turbo_trial,
-    .judge = turbo_judge,
+    .prepare = throughput_prepare,
+    .judge = turbo_remark,
 };

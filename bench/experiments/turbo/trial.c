@@ -1,7 +1,5 @@
 #include "bench/experiments/turbo/turbo.h"
 
-#include <string.h>
-
 #include "idle/dispatch/dispatch.h"
 #include "kernel/settings/settings.h"
 
@@ -12,9 +10,12 @@ struct request {
     bool on, done;
 };
 
-bool turbo_may_be_off(void)
+void turbo_remark(const struct plan *plan, struct conclusions *conclusions)
 {
-    return may_be_off;
+    (void)plan;
+    if (may_be_off)
+        conclusions_remark(conclusions, REMARK_WARNING, "turbo",
+                           "turbo could not be switched back on, so later results may lack it");
 }
 
 static void switch_own(void *argument)
@@ -33,14 +34,14 @@ static bool switch_turbo(const struct cell *cell, bool on)
         if (!machine->cpus[cpu].online || machine->cpus[cpu].package != package)
             continue;
         struct request request = {on, false};
-        team_run(&(struct role){cpu, switch_own, &request, 0}, 1, 0);
+        dispatch_run(&(struct task){cpu, switch_own, &request, 0}, 1, 0);
         all_done &= request.done;
     }
     may_be_off = !on || !all_done;
     return all_done;
 }
 
-static void try_work(const struct cell *cell, struct block *block)
+void turbo_try_work(const struct cell *cell, struct block *block)
 {
     const struct turbo_setup *setup = cell->setup;
     if (setup->part != WITHOUT_TURBO && may_be_off && !switch_turbo(cell, true)) {
@@ -48,29 +49,11 @@ static void try_work(const struct cell *cell, struct block *block)
         return;
     }
     if (setup->part != WITHOUT_TURBO || switch_turbo(cell, false)) {
-        block->values[TURBO_THROUGHPUT] = shift_throughput(cell, block);
+        block->values[TURBO_THROUGHPUT] = throughput_measure(cell, block);
         block->values[TURBO_FREQUENCY] = evidence_busy_mhz(&block->evidence);
     } else {
         block->failure = "turbo could not be switched off";
     }
     if (may_be_off && !switch_turbo(cell, true))
         block->failure = "turbo could not be switched back on";
-}
-
-/* The wake meter expects its metrics first. */
-static void try_waking(const struct cell *cell, struct block *block)
-{
-    struct block inner = *block;
-    memcpy(inner.durations, block->durations + TURBO_WAKE, WAKE_METRIC_COUNT * sizeof(int32_t *));
-    wake_trial(cell, &inner);
-    memcpy(inner.durations, block->durations, sizeof inner.durations);
-    *block = inner;
-    memset(block->duration_count, 0, sizeof block->duration_count);
-    memcpy(block->duration_count + TURBO_WAKE, inner.duration_count,
-           WAKE_METRIC_COUNT * sizeof(unsigned));
-}
-
-void turbo_trial(const struct cell *cell, struct block *block)
-{
-    (cell->samples ? try_waking : try_work)(cell, block);
 }

@@ -11,7 +11,7 @@ enum { ON = 0x600D, OFF = 0xBAD };
 WRAP(settings_turbo_obstacle);
 WRAP(settings_switch_turbo);
 WRAP(settings_restore);
-WRAP(shift_throughput);
+WRAP(throughput_measure);
 
 const char *__wrap_settings_turbo_obstacle(void)
 {
@@ -30,9 +30,9 @@ void __wrap_settings_restore(struct cpu_settings *settings)
     __real_settings_restore(settings);
 }
 
-double __wrap_shift_throughput(const struct cell *cell, struct block *block)
+double __wrap_throughput_measure(const struct cell *cell, struct block *block)
 {
-    if (cell_factor(cell, "turbo"))
+    if (cell_level(cell, "turbo").text[0])
         __asm__ volatile("ud2");
-    return __real_shift_throughput(cell, block);
+    return __real_throughput_measure(cell, block);
 }

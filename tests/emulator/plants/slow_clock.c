@@ -2,17 +2,17 @@
 #include "bench/meters/block.h"
 #include "tests/emulator/plants/plant.h"
 
-WRAP(block_play);
+WRAP(block_run);
 WRAP(stamp_time_delay);
-WRAP(wake_send);
+WRAP(signal_send);
 
 static unsigned slowness = 1;
 
-bool __wrap_block_play(struct block *block, const struct role *roles, unsigned count,
-                       uint64_t expected_ns)
+bool __wrap_block_run(struct block *block, const struct task *tasks, unsigned count,
+                      uint64_t expected_ns)
 {
     slowness = 2;
-    bool is_good = __real_block_play(block, roles, count, expected_ns);
+    bool is_good = __real_block_run(block, tasks, count, expected_ns);
     slowness = 1;
     return is_good;
 }
@@ -22,8 +22,8 @@ uint32_t __wrap_stamp_time_delay(uint32_t rounds)
     return __real_stamp_time_delay(rounds * slowness);
 }
 
-bool __wrap_wake_send(struct prepared_write write, struct signal *signal)
+bool __wrap_signal_send(struct prepared_write write, struct signal *signal)
 {
     signal->delay_rounds *= slowness;
-    return __real_wake_send(write, signal);
+    return __real_signal_send(write, signal);
 }

@@ -5,9 +5,9 @@
 
 WRAP(idle_wait);
 
-void __wrap_idle_wait(const struct idle_method *method, struct idle_tally *tally)
+void __wrap_idle_wait(const struct idle_method *method, struct sleep_counts *counts)
 {
-    __real_idle_wait(method, tally);
+    __real_idle_wait(method, counts);
     if (method->enter != idle_enter_hlt)
         return;
     struct percpu *self = percpu_self();

@@ -1,11 +1,12 @@
 /* Firmware leaves an interrupt pending, and every tenth timer interrupt comes too soon. */
 #include "apic/interrupts.h"
+#include "apic/lapic.h"
 #include "tests/emulator/plants/plant.h"
 
 #define FIRMWARE_VECTOR 0x68
 
 WRAP(interrupts_silence);
-WRAP(wake_send);
+WRAP(signal_send);
 
 void __wrap_interrupts_silence(const struct firmware *firmware, bool has_apic)
 {
@@ -13,11 +14,11 @@ void __wrap_interrupts_silence(const struct firmware *firmware, bool has_apic)
     __real_interrupts_silence(firmware, has_apic);
 }
 
-bool __wrap_wake_send(struct prepared_write write, struct signal *signal)
+bool __wrap_signal_send(struct prepared_write write, struct signal *signal)
 {
     static unsigned count;
     bool is_self_check = signal->delay_rounds;
     if (!is_self_check && ++count % 10 == 0)
         write.value /= 2;
-    return __real_wake_send(write, signal);
+    return __real_signal_send(write, signal);
 }

@@ -1,13 +1,11 @@
 /* An idle method that no interrupt ends. */
-#include <string.h>
-
 #include "tests/emulator/plants/plant.h"
 
 WRAP(idle_wait);
 
-void __wrap_idle_wait(const struct idle_method *method, struct idle_tally *tally)
+void __wrap_idle_wait(const struct idle_method *method, struct sleep_counts *counts)
 {
-    if (strcmp(method->name, "spin-hlt") == 0)
+    if (method->poll_ns)
         cpu_stop();
-    __real_idle_wait(method, tally);
+    __real_idle_wait(method, counts);
 }

@@ -4,15 +4,15 @@
 
 #define TIME_LAPSE 5000
 
-WRAP(heat_spell);
+WRAP(heat_stretch);
 WRAP(sensors_read_slow);
 
 static double celsius = 40;
 
-struct spell __wrap_heat_spell(const struct cell *cell, struct block *block, uint64_t ns)
+struct stretch __wrap_heat_stretch(const struct cell *cell, struct block *block, uint64_t ns)
 {
-    celsius += ((cell->idle->depth == DEPTH_SPIN ? 50 : 45) - celsius) / 3;
-    return __real_heat_spell(cell, block, ns / TIME_LAPSE);
+    celsius += ((idle_polls(cell->idle) ? 50 : 45) - celsius) / 3;
+    return __real_heat_stretch(cell, block, ns / TIME_LAPSE);
 }
 
 struct slow_reading __wrap_sensors_read_slow(void)

@@ -13,8 +13,7 @@ uint32_t __wrap_sequence_walk(uint32_t value, uint32_t steps)
     return __real_sequence_walk(value, steps - 1);
 }
 
-void __wrap_lookups_warm(void *state, size_t bytes)
+void __wrap_lookups_warm(void *state)
 {
-    (void)bytes;
     ((uint8_t *)state)[INSIDE_A_ROW]++;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "idle/catalog.h"
+#include "idle/cpu_methods.h"
 #include "idle/port.h"
 #include "kernel/cpu/errata.h"
 #include "kernel/memory.h"
@@ -71,7 +72,7 @@ static const char *build(void)
 {
     static char names[400];
     machine.cpus[1].identity = *cpu;
-    catalog_build(&catalog, &machine, false);
+    catalog_build(&catalog, &machine, &(struct options){0});
     names[0] = '\0';
     for (unsigned i = 2; i < catalog.count; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 2 ? " " : "",

@@ -46,3 +46,9 @@ def test_each_idle_loop_is_what_its_name_says(code, name, sequence):
 def test_the_signal_cannot_overtake_the_timestamp(code, kind):
     assert f"{STAMPS[kind]}; lfence; mov [esi],edi;" in code[f"signal_by_memory_{kind}"]
     assert re.search(f"{STAMPS[kind]}; lfence; (mov [^;]*; )+wrmsr", code[f"signal_by_msr_{kind}"])
+
+
+@pytest.mark.parametrize("kind", ["lfence", "rdtscp"])
+@pytest.mark.parametrize("write", ["memory", "msr", "memory_continued", "msr_continued"])
+def test_the_wakers_cost_includes_finishing_the_write(code, kind, write):
+    assert f"mfence; {STAMPS[kind]}; pause" in code[f"signal_by_{write}_{kind}"]

@@ -15,9 +15,10 @@ static void refuse(void)
 /* Each has an address of its own, and an entry for each kind of timestamp. */
 #define TABLE(name) __attribute__((weak)) void (*const name[])(void) = {refuse, refuse, refuse}
 
+FUNCTION(backend_set_timer);
+FUNCTION(backend_traits);
 FUNCTION(cpu_fence);
 FUNCTION(cpu_flush_caches);
-FUNCTION(cpu_halt_once);
 FUNCTION(cpu_take_interrupts);
 FUNCTION(hw_cpuid);
 FUNCTION(hw_memory_read);
@@ -36,12 +37,13 @@ FUNCTION(percpu_self);
 TABLE(idle_enter_hlt);
 TABLE(idle_enter_mwait);
 TABLE(idle_enter_mwait_clflush);
-TABLE(idle_enter_mwait_invlpg);
+TABLE(idle_enter_mwait_in_bochs);
 TABLE(idle_enter_mwaitx);
-TABLE(idle_enter_mwaitx_invlpg);
+TABLE(idle_enter_mwaitx_in_bochs);
 TABLE(idle_enter_pause);
 TABLE(idle_enter_spin);
 TABLE(idle_enter_tpause);
 TABLE(idle_enter_umwait);
+TABLE(idle_poll_until);
 TABLE(stamp_delay_timers);
 TABLE(stamp_readers);

@@ -61,8 +61,8 @@ def test_no_crossover_is_given_unless_long_jobs_surely_gain_less():
     (TICK, "run=kick idle=hlt hz=1000 samples=3000 block=5ms",
      "C1.tail_ns=1.5e6 C1.tail_one_in=400", "late or lost"),
     (KICK, BRIEF, "C1.timer_speed=0.33", "not shown to lie within 1%"),
-    (SPINNER, BRIEF, "shared_line=1.05", "neither none nor near"),
-    (SPINNER, BRIEF, "shared_line=0.9 spin_elsewhere=1.1", "neither none nor near"),
+    (SPINNER, BRIEF, "shared_line=1.05", "neither nothing nor near"),
+    (SPINNER, BRIEF, "shared_line=0.9 spin_elsewhere=1.1", "neither nothing nor near"),
     (TICK, "run=kick idle=hlt hz=100 samples=30", "", "more samples="),
     (KICK, "run=kick idle=hlt hz=100 samples=30", "", "length=long")])
 def test_partial_evidence_is_inconclusive(claim, options, plants, words):

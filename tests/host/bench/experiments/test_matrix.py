@@ -66,7 +66,7 @@ def test_what_makes_no_map_is_skipped():
     log = run(CORE_2, f"{BRIEF} wake=timer,store")
     assert log.result("latency", wake="store", waker=0, sleeper=1, distance="core")
     assert "no waker" in log.skips(wake="timer")[0]
-    assert "one CPU only" in log.skips(send="broadcast")[0]
+    assert "only an IPI" in log.skips(send="broadcast")[0]
 
 
 def test_round_trips_among_one_way_times_are_marked_and_set_no_scale():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
-from support.machines import DESKTOP, HYBRID_LAPTOP, LAPTOP
+from support.machines import CORE_I5_650, DESKTOP, HYBRID_LAPTOP, LAPTOP
 from support.model import run
 
 
@@ -38,3 +38,12 @@ def test_sleeps_are_spread_over_their_range(least_us):
               f"C6.least_sleep_ns={least_us}e3 C6.exit_ns=1e5 C6.tail_ns=0 C3.least_sleep_ns=1e9")
     slow_share = log.result("latency")["mean"] / 1e5
     assert slow_share == approx((500 - least_us) / 400, abs=0.06)
+
+
+def test_every_experiment_wakes_in_the_same_way():
+    log = run(CORE_I5_650, "run=wake,kick,turbo,matrix,depth idle=hlt wake=ipi sleep=1ms"
+              " samples=200 length=quick cpus=0,2")
+    medians = {each["experiment"]: each["value"] for each in log.results("latency")}
+    medians["all"] = log.result("all_awake", send="one-by-one")["value"]
+    assert len(medians) == 6
+    assert medians == approx(dict.fromkeys(medians, medians["wake"]), rel=0.02)

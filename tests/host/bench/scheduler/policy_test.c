@@ -10,9 +10,9 @@ static struct machine machine;
 #define MOST_CPUS 64
 #define DRAWS 400
 
-static struct seat seats[MOST_CPUS];
+static struct leaf leaves[MOST_CPUS];
 static struct load loads[MOST_CPUS];
-static struct layout layout;
+static struct cpu_tree tree;
 static struct random chance = {1};
 
 static void lay_out(void)
@@ -20,7 +20,7 @@ static void lay_out(void)
     unsigned cpus[MOST_CPUS];
     for (unsigned i = 0; i < machine.cpu_count; i++)
         cpus[i] = i;
-    layout = layout_build(&machine, cpus, machine.cpu_count, seats);
+    tree = tree_build(&machine, cpus, machine.cpu_count, leaves);
 }
 
 static void use_i7_870(void)
@@ -44,17 +44,17 @@ static void use_two_sockets(unsigned cores, unsigned threads)
     lay_out();
 }
 
-/* A digit for each seat. Spaces and bars only mark cores and packages for the reader. */
+/* A digit for each leaf. Spaces and bars only mark cores and packages for the reader. */
 static void set_loads(const char *picture)
 {
-    unsigned seat = 0;
+    unsigned leaf = 0;
     for (; *picture; picture++)
         if (!strchr(" |", *picture))
-            loads[seat++].jobs = *picture - '0';
-    assert_int_equal(seat, layout.count);
+            loads[leaf++].jobs = *picture - '0';
+    assert_int_equal(leaf, tree.count);
 }
 
-/* Over many draws, exactly the seats marked `x` are chosen. */
+/* Over many draws, exactly the leaves marked `x` are chosen. */
 static void assert_chooses(placement_policy *policy, unsigned previous, const char *picture,
                            const char *expected)
 {
@@ -62,17 +62,17 @@ static void assert_chooses(placement_policy *policy, unsigned previous, const ch
     bool was_chosen[MOST_CPUS] = {false};
     set_loads(picture);
     for (unsigned i = 0; i < DRAWS; i++)
-        was_chosen[policy(&layout, loads, previous, &chance)] = true;
-    for (unsigned i = 0, seat = 0; picture[i]; i++)
-        chosen[i] = strchr(" |", picture[i]) ? picture[i] : was_chosen[seat++] ? 'x' : '.';
+        was_chosen[policy(&tree, loads, previous, &chance)] = true;
+    for (unsigned i = 0, leaf = 0; picture[i]; i++)
+        chosen[i] = strchr(" |", picture[i]) ? picture[i] : was_chosen[leaf++] ? 'x' : '.';
     assert_string_equal(chosen, expected);
 }
 
-static unsigned busiest(const struct layout *whole, const struct load *all, unsigned previous,
+static unsigned busiest(const struct cpu_tree *whole, const struct load *all, unsigned previous,
                         struct random *random)
 {
     (void)previous;
-    return busiest_seat(whole, all, random);
+    return busiest_leaf(whole, all, random);
 }
 
 static void rule_1_keeps_the_previous_cpu_only_on_an_idle_core(void **unused)
@@ -161,12 +161,12 @@ static void assert_is_fair(const char *picture)
 {
     unsigned counts[MOST_CPUS] = {0}, share = 1000, idle = 0;
     set_loads(picture);
-    for (unsigned seat = 0; seat < layout.count; seat++)
-        idle += !loads[seat].jobs;
+    for (unsigned leaf = 0; leaf < tree.count; leaf++)
+        idle += !loads[leaf].jobs;
     for (unsigned i = 0; i < share * idle; i++)
-        counts[place_motin(&layout, loads, 0, &chance)]++;
-    for (unsigned seat = 0; seat < layout.count; seat++)
-        assert_in_range(counts[seat], loads[seat].jobs ? 0 : 880, loads[seat].jobs ? 0 : 1120);
+        counts[place_motin(&tree, loads, 0, &chance)]++;
+    for (unsigned leaf = 0; leaf < tree.count; leaf++)
+        assert_in_range(counts[leaf], loads[leaf].jobs ? 0 : 880, loads[leaf].jobs ? 0 : 1120);
 }
 
 static void rule_5_breaks_ties_evenly(void **unused)
@@ -216,16 +216,16 @@ static void use_random_machine(void)
         }
     }
     random_shuffle(&chance, cpus, machine.cpu_count);
-    layout = layout_build(&machine, cpus, random_between(&chance, 1, machine.cpu_count), seats);
-    assert_int_equal(seats[0].cpu, cpus[0]);
-    for (unsigned seat = 0, most = random_between(&chance, 1, 3); seat < layout.count; seat++)
-        loads[seat].jobs = random_between(&chance, 0, most) * random_between(&chance, 0, most);
+    tree = tree_build(&machine, cpus, random_between(&chance, 1, machine.cpu_count), leaves);
+    assert_int_equal(leaves[0].cpu, cpus[0]);
+    for (unsigned leaf = 0, most = random_between(&chance, 1, 3); leaf < tree.count; leaf++)
+        loads[leaf].jobs = random_between(&chance, 0, most) * random_between(&chance, 0, most);
 }
 
-static const struct cpu *cpu_at(unsigned seat)
+static const struct cpu *cpu_at(unsigned leaf)
 {
-    assert_true(seat < layout.count);
-    return &machine.cpus[seats[seat].cpu];
+    assert_true(leaf < tree.count);
+    return &machine.cpus[leaves[leaf].cpu];
 }
 
 static bool share_cache(unsigned a, unsigned b)
@@ -234,17 +234,17 @@ static bool share_cache(unsigned a, unsigned b)
            (cpu_at(a)->llc == cpu_at(b)->llc && cpu_at(a)->llc != NO_GROUP);
 }
 
-static bool is_on_idle_core(unsigned seat)
+static bool is_on_idle_core(unsigned leaf)
 {
-    for (unsigned other = 0; other < layout.count; other++)
-        if (cpu_at(other)->core == cpu_at(seat)->core && loads[other].jobs)
+    for (unsigned other = 0; other < tree.count; other++)
+        if (cpu_at(other)->core == cpu_at(leaf)->core && loads[other].jobs)
             return false;
     return true;
 }
 
-static bool is_in(enum level level, unsigned seat, unsigned other)
+static bool is_in(enum level level, unsigned leaf, unsigned other)
 {
-    return seats[seat].groups[level].first <= other && other < seats[seat].groups[level].end;
+    return leaves[leaf].groups[level].first <= other && other < leaves[leaf].groups[level].end;
 }
 
 static void groups_hold_exactly_the_cpus_that_share(void **unused)
@@ -252,9 +252,9 @@ static void groups_hold_exactly_the_cpus_that_share(void **unused)
     (void)unused;
     for (unsigned round = 0; round < 300; round++) {
         use_random_machine();
-        for (unsigned a = 0; a < layout.count; a++) {
-            for (unsigned b = 0; b < layout.count; b++) {
-                assert_int_equal(is_in(LEVEL_CPU, a, b), seats[a].cpu == seats[b].cpu);
+        for (unsigned a = 0; a < tree.count; a++) {
+            for (unsigned b = 0; b < tree.count; b++) {
+                assert_int_equal(is_in(LEVEL_CPU, a, b), leaves[a].cpu == leaves[b].cpu);
                 assert_int_equal(is_in(LEVEL_CORE, a, b), cpu_at(a)->core == cpu_at(b)->core);
                 assert_int_equal(is_in(LEVEL_LLC, a, b), share_cache(a, b));
                 assert_int_equal(is_in(LEVEL_PACKAGE, a, b),
@@ -270,18 +270,18 @@ static void no_policy_queues_behind_more_than_it_must(void **unused)
     placement_policy *const policies[] = {place_motin, place_old, place_randomly};
     for (unsigned round = 0; round < 2000; round++) {
         use_random_machine();
-        unsigned previous = random_between(&chance, 0, layout.count - 1);
+        unsigned previous = random_between(&chance, 0, tree.count - 1);
         uint32_t least = UINT32_MAX, most = 0;
-        for (unsigned seat = 0; seat < layout.count; seat++) {
-            least = MIN(least, loads[seat].jobs);
-            most = MAX(most, loads[seat].jobs);
+        for (unsigned leaf = 0; leaf < tree.count; leaf++) {
+            least = MIN(least, loads[leaf].jobs);
+            most = MAX(most, loads[leaf].jobs);
         }
         for (unsigned i = 0; i < COUNT_OF(policies); i++) {
-            unsigned seat = policies[i](&layout, loads, previous, &chance);
-            assert_true(seat < layout.count);
-            assert_int_equal(loads[seat].jobs, least);
+            unsigned leaf = policies[i](&tree, loads, previous, &chance);
+            assert_true(leaf < tree.count);
+            assert_int_equal(loads[leaf].jobs, least);
         }
-        assert_int_equal(loads[busiest_seat(&layout, loads, &chance)].jobs, most);
+        assert_int_equal(loads[busiest_leaf(&tree, loads, &chance)].jobs, most);
     }
 }
 
@@ -291,11 +291,11 @@ static void motin_never_passes_over_a_near_idle_core(void **unused)
     unsigned moves = 0;
     for (unsigned round = 0; round < 2000; round++) {
         use_random_machine();
-        unsigned previous = random_between(&chance, 0, layout.count - 1);
-        unsigned chosen = place_motin(&layout, loads, previous, &chance);
+        unsigned previous = random_between(&chance, 0, tree.count - 1);
+        unsigned chosen = place_motin(&tree, loads, previous, &chance);
         bool has_near_core = false;
-        for (unsigned seat = 0; seat < layout.count; seat++)
-            has_near_core |= share_cache(seat, previous) && is_on_idle_core(seat);
+        for (unsigned leaf = 0; leaf < tree.count; leaf++)
+            has_near_core |= share_cache(leaf, previous) && is_on_idle_core(leaf);
         if (is_on_idle_core(previous))
             assert_int_equal(chosen, previous);
         if (has_near_core)

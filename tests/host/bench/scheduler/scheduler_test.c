@@ -1,8 +1,6 @@
-/* The queues on two CPUs, of which the second plays in the middle of a job on the first. */
+/* The queues on two CPUs, of which the second runs in the middle of a job on the first. */
 #include <string.h>
 
-#include "apic/smp.h"
-#include "apic/timer.h"
 #include "bench/meters/block.h"
 #include "bench/scheduler/scheduler.h"
 #include "kernel/hw.h"
@@ -15,19 +13,14 @@ static struct machine machine;
 enum { BLOCKER, WAKER, FIRST, SECOND, JOBS };
 
 static struct job jobs[JOBS];
-static char history[32]; /* each job's letter, and the seat that it ran on */
-static const struct role *cast;
+static char history[32]; /* each job's letter, and the leaf that it ran on */
+static const struct task *started;
 static struct percpu cpus[2];
 static bool stopping;
 
-struct percpu *smp_percpu(unsigned index)
+struct percpu *backend_percpu(unsigned cpu)
 {
-    return &cpus[index];
-}
-
-void cpu_ring_by_store(struct percpu *cpu)
-{
-    cpu->doorbell = RING_STORE;
+    return &cpus[cpu];
 }
 
 uint64_t hw_ticks(void)
@@ -35,38 +28,41 @@ uint64_t hw_ticks(void)
     return 0;
 }
 
-void timer_sleep_until(uint64_t deadline)
+void idle_nap(uint64_t ns)
 {
-    (void)deadline;
+    (void)ns;
+}
+
+void idle_until(const struct idle_method *method, uint64_t deadline, const volatile bool *done,
+                struct sleep_counts *counts)
+{
+    (void)method, (void)deadline, (void)done, (void)counts;
+    fail_msg("a nap");
 }
 
 /* The second CPU stops before it would sleep or need a tick. */
-void timer_arm(uint64_t ticks)
+void backend_set_timer(enum timer_mode mode, uint64_t ticks)
 {
-    fail_msg("a timer of %llu ticks", (unsigned long long)ticks);
+    fail_msg("timer mode %d, for %llu ticks", mode, (unsigned long long)ticks);
 }
 
-void timer_start_ticks(uint32_t hz)
+const struct backend_traits *backend_traits(void)
 {
-    fail_msg("a tick of %u Hz", hz);
+    static const struct backend_traits traits;
+    return &traits;
 }
 
-const char *timer_missing(void)
+void backend_ring(unsigned cpu, enum ring ring)
 {
-    return NULL;
+    cpus[cpu].doorbell = ring;
 }
 
-bool timer_stops_in_halt(void)
-{
-    return false;
-}
-
-void team_nudge(unsigned cpu)
+void dispatch_nudge(unsigned cpu)
 {
     (void)cpu;
 }
 
-bool team_stopping(void)
+bool dispatch_stopping(void)
 {
     return stopping;
 }
@@ -77,16 +73,22 @@ struct percpu *percpu_self(void)
 }
 
 /* The second CPU stops when it has nothing left to do, and prepares to sleep. */
-void cpu_take_interrupts(void)
+void idle_prepare(void)
 {
     stopping = true;
 }
 
-bool block_play(struct block *block, const struct role *roles, unsigned count, uint64_t expected_ns)
+void block_judge_sleep(struct block *block, const struct idle_method *method,
+                       const struct sleep_counts *counts, uint64_t ns)
+{
+    (void)block, (void)method, (void)counts, (void)ns;
+}
+
+bool block_run(struct block *block, const struct task *tasks, unsigned count, uint64_t expected_ns)
 {
     (void)block, (void)count, (void)expected_ns;
-    cast = roles;
-    roles[0].play(roles[0].argument);
+    started = tasks;
+    tasks[0].run(tasks[0].argument);
     return true;
 }
 
@@ -94,45 +96,44 @@ static struct job *note(struct job *job)
 {
     char *end = history + strlen(history);
     end[0] = "bwfs"[job - jobs];
-    end[1] = '0' + job->seat;
+    end[1] = '0' + job->leaf;
     if (job == &jobs[SECOND])
         scheduler_finish();
     return job == &jobs[WAKER] ? &jobs[SECOND] : NULL;
 }
 
-static struct job *let_the_other_cpu_play(struct job *job)
+static struct job *let_the_other_cpu_run(struct job *job)
 {
     note(job);
     scheduler_start(&jobs[FIRST]);
-    cast[1].play(cast[1].argument);
+    started[1].run(started[1].argument);
     return NULL;
 }
 
 static void begin(void)
 {
-    jobs[BLOCKER] = (struct job){.run = let_the_other_cpu_play, .seat = 0};
-    jobs[WAKER] = (struct job){.run = note, .seat = 1};
-    jobs[FIRST] = jobs[SECOND] = (struct job){.run = note, .seat = 0};
+    jobs[BLOCKER] = (struct job){.run = let_the_other_cpu_run, .leaf = 0};
+    jobs[WAKER] = (struct job){.run = note, .leaf = 1};
+    jobs[FIRST] = jobs[SECOND] = (struct job){.run = note, .leaf = 0};
     scheduler_start(&jobs[BLOCKER]);
     scheduler_start(&jobs[WAKER]);
 }
 
-static unsigned stay(const struct layout *layout, const struct load *loads, unsigned previous,
+static unsigned stay(const struct cpu_tree *tree, const struct load *loads, unsigned previous,
                      struct random *random)
 {
-    (void)layout, (void)loads, (void)random;
+    (void)tree, (void)loads, (void)random;
     return previous;
 }
 
-static const char *play(placement_policy *policy)
+static const char *history_under(placement_policy *policy)
 {
     static idle_entry *const never_entered[STAMP_KINDS];
     const struct idle_method spin = {.enter = never_entered, .wakes_on_store = true};
-    struct seat seats[2];
+    struct leaf leaves[2];
     struct block block = {.random = &(struct random){1}};
     machine_make_up(&machine, 1, 2, 1);
-    const struct schedule schedule = {.layout =
-                                          layout_build(&machine, (unsigned[]){0, 1}, 2, seats),
+    const struct schedule schedule = {.tree = tree_build(&machine, (unsigned[]){0, 1}, 2, leaves),
                                       .policy = policy,
                                       .idle = &spin,
                                       .kick = WAKE_STORE,
@@ -140,7 +141,7 @@ static const char *play(placement_policy *policy)
     memset(history, 0, sizeof history);
     stopping = false;
     assert_true(scheduler_prepare(2));
-    assert_int_equal(scheduler_play(&schedule, &block).wakes, JOBS);
+    assert_int_equal(scheduler_run(&schedule, &block).wakes, JOBS);
     assert_null(block.failure);
     return history;
 }
@@ -148,13 +149,13 @@ static const char *play(placement_policy *policy)
 static void pinned_jobs_wait_their_turn_in_order(void **unused)
 {
     (void)unused;
-    assert_string_equal(play(NULL), "b0w1f0s0");
+    assert_string_equal(history_under(NULL), "b0w1f0s0");
 }
 
 static void an_idle_cpu_takes_jobs_that_a_policy_queued(void **unused)
 {
     (void)unused;
-    assert_string_equal(play(stay), "b0w1f1s1");
+    assert_string_equal(history_under(stay), "b0w1f1s1");
 }
 
 int main(void)

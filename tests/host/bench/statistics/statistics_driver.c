@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/statistics/histogram.h"
 #include "bench/statistics/statistics.h"
 
 static double values[20000];
@@ -25,18 +26,18 @@ static void print_samples(size_t count)
     samples_sort(samples, count);
     struct distribution is = samples_describe(samples, count);
     struct histogram histogram;
-    samples_histogram(samples, count, &histogram);
+    histogram_of(&histogram, samples, count);
 
     printf("{\"mean\":%.17g,\"ranks\":[%.0f,%.0f,%.0f,%.0f,%.0f],\"sorted\":", is.mean, is.min,
            is.median, is.p99, is.p999, is.max);
     for (size_t i = 0; i < count; i++)
         printf("%c%" PRId32, i ? ',' : '[', samples[i]);
     printf("],\"edges\":");
-    for (unsigned i = 0; i <= histogram.bin_count; i++)
-        printf("%c%" PRId64, i ? ',' : '[', histogram.edges[i]);
+    for (unsigned i = histogram.first; i <= histogram.end; i++)
+        printf("%c%" PRId64, i > histogram.first ? ',' : '[', histogram_edge(i));
     printf("],\"counts\":");
-    for (unsigned i = 0; i < histogram.bin_count; i++)
-        printf("%c%" PRIu32, i ? ',' : '[', histogram.counts[i]);
+    for (unsigned i = histogram.first; i < histogram.end; i++)
+        printf("%c%" PRIu64, i > histogram.first ? ',' : '[', histogram.counts[i]);
     puts("]}");
 }
 

@@ -112,7 +112,7 @@ def test_any_samples_are_sorted_and_binned(driver, samples):
     seen = summary(driver, samples)
     edges, counts = seen["edges"], seen["counts"]
     assert seen["sorted"] == sorted(samples)
-    assert len(counts) <= 128 and counts[0] and counts[-1] and edges == sorted(set(edges))
+    assert len(counts) <= 240 and counts[0] and counts[-1] and edges == sorted(set(edges))
     assert counts == list(numpy.histogram(samples, edges)[0])
     assert edges[0] <= min(samples) and max(samples) < edges[-1]
 

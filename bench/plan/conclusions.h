@@ -1,0 +1,91 @@
+/* What experiments conclude, as data. bench/output/conclusions.c prints all of it. */
+#pragma once
+
+#include "bench/cpus/choose.h"
+#include "bench/plan/cell.h"
+#include "kernel/backend.h"
+
+#define MAX_CLAIMS 4
+#define MAX_REMARKS 4
+
+struct plan;
+
+/* NO_VERDICT leaves a side question out, where nothing was planned for it. */
+enum outcome { NO_VERDICT, INCONCLUSIVE, CONFIRMED, REFUTED, NOT_APPLICABLE };
+
+struct verdict {
+    enum outcome outcome;
+    struct estimate effect;
+    char reason[480]; /* a clause, without a full stop */
+};
+
+/* A published claim. Its judge is not asked on a machine for which the plan is inapplicable. */
+struct claim {
+    const char *name;      /* for scripts, such as "spin-robs-sibling" */
+    const char *statement; /* at most 30 characters, to fit one line of the summary */
+    const char *source;    /* such as "Wemm 2003" */
+    const char *unit;      /* of the effect and of the published figure */
+    /* Equal for one figure; UNKNOWN where none was published. */
+    double published_low, published_high;
+    struct verdict (*judge)(const struct plan *plan);
+    bool is_minor; /* left out of the summary, which is one screen */
+};
+
+struct verdict verdict(enum outcome outcome, struct estimate effect, const char *reason, ...)
+    PRINTF_LIKE(3);
+
+/* What `depth` derives for one idle method, in ns. What it cannot say is UNKNOWN or NULL. */
+struct state_costs {
+    const struct idle_method *idle;
+    enum core_type type;
+    const struct cell *longest[WAKE_SOURCES], *polling[WAKE_SOURCES]; /* at the longest sleep */
+    const struct cell *witness; /* the one whose flags and residency stand for the state */
+    double residency, watts;
+
+    /* Latency less the median of a polling CPU that is woken in the same way. */
+    enum wake_source exit_source; /* WAKE_SOURCES if there is none */
+    struct estimate exit, package_exit;
+    double exit_p99, package_exit_p99;
+    struct estimate timer_lead; /* how much sooner the CPU's own timer has it running than an IPI */
+    bool timer_is_early;
+    bool saves_nothing; /* surely, and not for want of precision */
+
+    const struct idle_method *shallower; /* that the energy is set against */
+    struct estimate saving_watts, break_even;
+    const char *break_even_note; /* why there is no break-even time, or only a bound */
+
+    uint64_t sleep_ns; /* of the witness */
+    unsigned record;   /* its `seq`, once printed */
+};
+
+/* What `smi` found. */
+struct gap_report {
+    const char *outcome; /* "pass" or "fail", or NULL where the limit cannot be applied */
+    const char *text;
+    uint64_t limit_ns, floor;
+    const struct histogram *histogram; /* NULL if there is no report */
+};
+
+enum remark_level { REMARK_NOTE, REMARK_RESULT, REMARK_WARNING };
+
+struct remark {
+    enum remark_level level;
+    const char *topic; /* one word, for scripts */
+    char text[256];
+};
+
+struct conclusions {
+    struct verdict verdicts[MAX_CLAIMS]; /* in the order of the experiment's claims */
+    unsigned remark_count, state_count;
+    struct remark remarks[MAX_REMARKS];
+    struct state_costs *states; /* by kind of core, and then from the shallowest */
+    struct gap_report gaps;
+    /* If set, the plan has a cell for each pair of these, row by row of sleepers, for each map. */
+    const struct cpu_list *mapped;
+};
+
+void conclusions_remark(struct conclusions *conclusions, enum remark_level level, const char *topic,
+                        const char *format, ...) PRINTF_LIKE(4);
+
+/* Asks the measured plan's experiment. */
+void conclusions_draw(const struct plan *plan, struct conclusions *conclusions);

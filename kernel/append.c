@@ -1,0 +1,16 @@
+#include "kernel/append.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void append_text(char *text, size_t size, const char *separator, const char *format, ...)
+{
+    size_t used = strlen(text);
+    snprintf(text + used, size - used, "%s", used ? separator : "");
+    used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}

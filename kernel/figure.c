@@ -1,0 +1,38 @@
+#include "kernel/figure.h"
+
+#include "kernel/append.h"
+#include "kernel/time/clock.h"
+
+struct figure figure_of(double value)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    struct figure figure = {""};
+    unsigned prefix = 0;
+    double size = __builtin_fabs(value);
+    for (; size >= (prefix ? 999.5 : 9999.5) && prefix + 1 < COUNT_OF(prefixes); prefix++) {
+        size /= 1000;
+        value /= 1000;
+    }
+    if (!is_known(value) || size < TINY)
+        APPEND(figure.text, is_known(value) ? "0" : "-");
+    else
+        APPEND(figure.text,
+               size >= 99.95  ? "%.0f%s"
+               : size >= 0.01 ? "%.3g%s"
+                              : "%.1g%s",
+               value, prefixes[prefix]);
+    return figure;
+}
+
+struct figure duration_of(double duration)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    bool is_time = is_known(clock_rate_hz());
+    unsigned unit = 0;
+    for (; is_time && __builtin_fabs(duration) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        duration /= 1000;
+    struct figure figure = figure_of(duration);
+    if (is_known(duration))
+        APPEND(figure.text, " %s", is_time ? units[unit] : clock_unit());
+    return figure;
+}

@@ -1,0 +1,19 @@
+/* Numbers as people read them. Each macro gives a string that lasts to the end of the statement. */
+#pragma once
+
+#include "kernel/base.h"
+
+/* Below this, a difference is rounding error. */
+#define TINY 1e-9
+
+struct figure {
+    char text[24];
+};
+
+/* Three or more digits in at most six characters, as 1234, 12.3k or 0.25; "-" if UNKNOWN. */
+struct figure figure_of(double value);
+#define FIGURE(value) (figure_of(value).text)
+
+/* A time in the clock's unit, to three digits, as "12.3 us" or "850 ticks". */
+struct figure duration_of(double duration);
+#define DURATION(duration) (duration_of(duration).text)
