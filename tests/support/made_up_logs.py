@@ -100,7 +100,7 @@ def rich_boot(seed=1, slowdown=1.0, **machine):
            "values": [round(45 + rise * (1 - 0.8 ** step), 1) for step in range(24)]}
           for idle, rise in (("spin", 9 * slowdown), ("hlt", 2))),
         {"kind": "skip", "experiment": "sibling", "factors": {}, "reason": "no second package"},
-        {"kind": "state", "idle": "C6", "wake": "ipi", "exit_p99_ns": 52_000,
+        {"kind": "state", "idle": "C6", "wake": "ipi", "exit_p99_ns": 52_000, "evidence": [13],
          "exit_ns": {"value": 39_700, "low": 39_000, "high": 40_100},
          "package_exit_ns": {"value": 88_000, "low": 86_000, "high": 90_000},
          "timer_lead_ns": {"value": 25_000}, "timer_is_early": True, "residency": 97.5,

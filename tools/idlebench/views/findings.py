@@ -126,6 +126,9 @@ def outline(run: Run) -> str:
 def emulation_notice(run: Run) -> str:
     if not run.virtual:
         return ""
+    if run.virtual == "model":
+        return ("Emulated: this ran on idlebench's model of a machine. Its figures were planted, "
+                "and describe the model, not hardware.")
     return (f"Emulated: this ran on a virtual machine ({run.virtual}). Its figures describe that "
             "virtual machine, not hardware.")
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from idlebench.log.model import Estimate, Run, array, number, text
+from idlebench.log.model import Estimate, Run, array, number, numbers, text
 from idlebench.log.records import Record
+from idlebench.views.percentiles import UNBOUNDED_NOTE, Percentile, supported
 from idlebench.views.quantities import quantity, with_interval
 from idlebench.views.tables import Column, Table, emulated_label, records_of
 
@@ -37,6 +38,15 @@ class State(NamedTuple):
         found = self.record.get(field)
         return Estimate.of(found if isinstance(found, dict) else {})
 
+    def p99(self, field: str) -> Percentile:
+        """Its samples are those of the latency that the record cites for that way of waking."""
+        wake = "platform" if field == "package_exit_p99_ns" else self.text("wake")
+        cited = numbers(self.record.get("evidence"))
+        samples = (result.n for result in self.run.results if result.record["seq"] in cited
+                   and result.factors.get("wake") == wake
+                   and result.factors.get("idle") == self.record.get("idle"))
+        return supported("p99", self.number(field), next(samples, None))
+
 
 def states(runs: Sequence[Run]) -> list[State]:
     return [State(run, record) for run, record in records_of(runs, "state")]
@@ -46,25 +56,27 @@ def state_tables(runs: Sequence[Run]) -> list[Table]:
     found = states(runs)
     label = emulated_label(state.run for state in found)
 
-    def figures(heading: str, field: str, unit: str = "ns") -> Column:
+    def figures(heading: str, field: str, unit: str) -> Column:
         return Column(heading, [quantity(state.number(field), unit) for state in found], True)
 
+    own, asleep = ([state.p99(field) for state in found]
+                   for field in ("exit_p99_ns", "package_exit_p99_ns"))
     names = [Column("state", [state.name for state in found]),
              Column("log", [state.run.letter for state in found])]
     latency = Table(f"Exit latency, net of polling{label}", [
         *names,
         Column("by", [state.text("wake") for state in found]),
         Column("median", [with_interval(state.estimate("exit_ns"), "ns") for state in found], True),
-        figures("p99", "exit_p99_ns"),
+        Column("p99", [tail.in_words("ns") for tail in own], True),
         Column("all asleep", [quantity(state.estimate("package_exit_ns").value, "ns")
                               for state in found], True),
-        figures("its p99", "package_exit_p99_ns"),
+        Column("its p99", [tail.in_words("ns") for tail in asleep], True),
         Column("claimed", [quantity(state.claimed_ns, "ns") for state in found], True),
         Column("timer early by", [
             quantity(state.estimate("timer_lead_ns").value, "ns")
             if state.record.get("timer_is_early") is True else "" for state in found], True),
         Column("flags", [" ".join(state.caveats) for state in found]),
-    ])
+    ], UNBOUNDED_NOTE * any(tail.unbounded for tail in own + asleep))
     notes = [state.text("break_even_note") for state in found]
     times = [with_interval(state.estimate("break_even_ns"), "ns") for state in found]
     has_figures = any(state.number("watts") or state.number("residency") for state in found)

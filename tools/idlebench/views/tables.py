@@ -7,9 +7,10 @@ from typing import NamedTuple
 from idlebench.log.model import (SPREAD, Factors, Result, Run, fields, group_by, numbers, scalar,
                                  text)
 from idlebench.log.records import Record
+from idlebench.views.percentiles import LEAST_SAMPLES, MEDIANS, UNBOUNDED_NOTE, percentile
 from idlebench.views.quantities import UNKNOWN, describe, estimate_parts, level, quantity
 
-HEADINGS = {"p999": "p99.9"}
+HEADINGS = {"p999": "p99.9", "p99_low": "p99 at least", "p99_high": "p99 at most"}
 QUALIFIERS = {"control", "core_type"}  # factors that any part of an experiment may have
 
 
@@ -106,23 +107,31 @@ def baseline_of(result: Result) -> str:
         "its twin" if "control" in result.factors else "")
 
 
+def further_figure(result: Result, name: str) -> str:
+    if name in LEAST_SAMPLES:
+        return percentile(result, name).in_words(result.unit)
+    if name in ("p99_low", "p99_high"):
+        is_shown = percentile(result).value is not None
+        return quantity(result.further.get(name) if is_shown else None, result.unit)
+    return quantity(result.further.get(name), result.unit if name in SPREAD else "")
+
+
 def result_table(results: Sequence[Result]) -> Table:
     first = results[0]
     parts = [estimate_parts(r.estimate, r.unit, r.is_difference) for r in results]
-    further = [
-        Column(HEADINGS.get(name, name),
-               [quantity(r.further.get(name), r.unit if name in SPREAD else "") for r in results],
-               True)
-        for name in names_in(result.further for result in results)
-    ]
+    further = [Column(HEADINGS.get(name, name), [further_figure(r, name) for r in results], True)
+               for name in names_in(result.further for result in results)]
     counts = Column("n", [quantity(result.n) for result in results], True)
     further, note = fold_constants([*further, counts])
+    if any(percentile(result).unbounded for result in results):
+        note = f"{note} {UNBOUNDED_NOTE}".strip()
     return Table(
         f"{first.experiment}: {first.metric}{emulated_label(r.run for r in results)}",
         [
             *identity_columns(results),
             Column("against", [baseline_of(result) for result in results]),
-            Column("value", [value for value, _ in parts], True),
+            Column("median" if first.metric in MEDIANS else "value",
+                   [value for value, _ in parts], True),
             Column("95% interval", [interval for _, interval in parts], True),
             *further,
             Column("flags", [" ".join(result.caveats) for result in results]),
