@@ -76,4 +76,4 @@ run debug:
 clean:
 	rm -rf build compile_commands.json
 
--include $(shell find build -type f -name '*.d' 2>/dev/null)
+-include $(shell find build -type f -name '*.c.d' 2>/dev/null)

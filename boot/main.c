@@ -35,8 +35,8 @@ static void begin(bool is_multiboot)
     char error[OPTIONS_ERROR_SIZE];
     bool is_understood =
         options_parse(loader.command_line, names, &options, &consoles, error, sizeof error);
-    uefi_start(&loader, &options);
     finish_prepare(&machine, &options);
+    uefi_start(&loader, &options);
     bool has_lost_rsdp = options.acpi_rsdp && !arrival_take_rsdp(&loader, options.acpi_rsdp);
     firmware_find_console(&spcr, loader.rsdp_length ? loader.rsdp : NULL, loader.rsdp_length);
     console_start(&consoles, &loader.display, &spcr);

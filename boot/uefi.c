@@ -41,11 +41,11 @@ void uefi_start(const struct boot_info *loader, const struct options *the_option
     mailbox = (struct mailbox *)(uintptr_t)loader->mailbox;
     if (!mailbox)
         return;
-    mailbox->watchdog_s = options->done == DONE_REBOOT ? WATCHDOG_S : 0;
     if (!options->save) {
         ask(REQUEST_EXIT_BOOT_SERVICES);
         return;
     }
+    mailbox->watchdog_s = options->done == DONE_REBOOT ? WATCHDOG_S : 0;
     has_file = ask(options->once ? REQUEST_CREATE_FIRST_LOG : REQUEST_CREATE_LOG);
     if (has_file)
         transcript_start();

@@ -97,6 +97,7 @@ lint-style:
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_HEADERS)
 	@shellcheck .ci/run $(shell find $(KERNEL_FOLDERS) tools tests -name '*.sh')
 	@$(PYTHON) tools/scripts/check_includes.py
+	@yamllint --strict -d '{extends: default, rules: {line-length: {max: 100}}}' tools/ansible
 
 lint-python:
 	@$(PYTHON) -m flake8

@@ -78,8 +78,9 @@ static void serve(EFI_HANDLE self, struct mailbox *mailbox)
         mailbox->failure[0] = '\0';
         firmware_thaw(mailbox->watchdog_s);
         if (mailbox->request == REQUEST_EXIT_BOOT_SERVICES) {
+            static const char failure[] = "its drivers are still loaded";
             if (EFI_ERROR(exit_boot_services(self)))
-                memcpy(mailbox->failure, "its drivers are still loaded", 29);
+                memcpy(mailbox->failure, failure, sizeof failure);
             continue;
         }
         if (mailbox->request == REQUEST_CREATE_FIRST_LOG && folder_has_log())

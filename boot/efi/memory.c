@@ -82,6 +82,7 @@ void memory_take_heap(struct ram_map *ram)
         if (!low_page && can_lend_low_page(range)) {
             low_page = MAX(range->PhysicalStart, 64 * KIB);
             borrowed_page = (uint8_t *)low_page;
+            memcpy(other_content, borrowed_page, EFI_PAGE_SIZE);
         }
         uint64_t start = MAX(range->PhysicalStart, MIB);
         uint64_t end = MIN(range->PhysicalStart + range->NumberOfPages * EFI_PAGE_SIZE, REACH);

@@ -46,6 +46,8 @@ def test_installed_and_packaged_from_a_clone(tmp_path):
     shutil.rmtree(clone)
 
     run("lintian", "--fail-on", "error", deb)
+    assert "python3-" not in run("dpkg-deb", "--field", deb, "Depends")
+    assert "python3-scipy" in run("dpkg-deb", "--field", deb, "Recommends")
     run("dpkg-deb", "--extract", deb, unpacked)
     assert "usr/share/man/man1/idlebench.1.gz" in files_in(unpacked)
     work.mkdir()
@@ -56,6 +58,7 @@ def test_installed_and_packaged_from_a_clone(tmp_path):
             cwd=work)
         assert "wake: latency (emulated)" in run(command, "report", "x.log", "-o", "-", cwd=work)
         assert os.access(root / "lib/idlebench/idlebench-decode", os.X_OK)
+        assert (root / "lib/idlebench/idlebench.efi").read_bytes().startswith(b"MZ")
         assert files_in(root) == before
 
 
@@ -81,6 +84,14 @@ def test_the_menu_entry_boots_with_its_options(menu_entry):
     grub = Grub(("configfile /menu.cfg", "halt"), {"menu.cfg": f"set timeout=0\n{entry}".encode()})
     (found,) = parse_log(boot(Qemu(loader=grub), BUILD / "idlebench.elf"))
     assert found.first("begin")["options"] == options
+
+
+def test_a_choice_that_grub_cannot_forget_boots_the_first_entry_instead(menu_entry):
+    menu = ("set timeout=0\nset default=idlebench\nset idlebench_once='seed=2 done=reboot'\n"
+            f"menuentry first {{\nmultiboot2 /idlebench.elf run=topology\n}}\n{menu_entry()}")
+    on_a_cd = Grub(("configfile /menu.cfg", "halt"), {"menu.cfg": menu.encode()})
+    (found,) = parse_log(boot(Qemu(loader=on_a_cd), BUILD / "idlebench.elf"))
+    assert found.first("begin")["options"] == "run=topology"
 
 
 def test_the_menu_entry_goes_with_the_kernel_or_when_disabled(menu_entry, tmp_path):

@@ -24,6 +24,7 @@ FIRMWARE = {
 CONTROLLERS = {
     "ahci": "-device ide-hd,bus=ide.1",
     "nvme": "-device nvme,serial=1",
+    "virtio": "-device virtio-blk",
     "usb": "-device qemu-xhci -device usb-kbd -device usb-storage",
 }
 
@@ -68,6 +69,15 @@ class Volume:
             call("mcopy", "-i", self.drive, "-s", "::*", root)
             return {str(path.relative_to(root)): path.read_bytes()
                     for path in Path(root).rglob("*") if path.is_file()}
+
+
+def grub(folder, script):
+    """A GRUB for UEFI that runs the script on the volume."""
+    (folder / "grub.cfg").write_text(f"search --file --set=root /{DEFAULT_FILE}\n{script}\nboot\n")
+    return call("grub-mkstandalone", "-O", "x86_64-efi", "--fonts=", "--locales=", "--themes=",
+                "--modules=part_gpt fat", "--install-modules=normal search multiboot multiboot2"
+                " chain linux efi_gop", "-o", "/dev/stdout",
+                f"boot/grub/grub.cfg={folder}/grub.cfg")
 
 
 def with_quirks(quirks, program=APPLICATION, load_options=b""):

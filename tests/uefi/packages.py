@@ -1,13 +1,27 @@
 """Packages that are unpacked, never installed: they would change how this host boots."""
 
+import re
 import shutil
 import subprocess
 import tempfile
+import zlib
+from functools import cache
 from pathlib import Path
 
+from benchmark.linux import KERNEL_METAPACKAGES
 from support.paths import BUILD
 
 TIMEOUT_S = 900
+
+
+@cache
+def kernel_package():
+    """The packages of the current kernel. Ubuntu keeps the modules in a second one."""
+    depends = subprocess.run(["apt-cache", "depends", *KERNEL_METAPACKAGES], capture_output=True,
+                             text=True).stdout
+    image = re.search(r"Depends: (linux-image-\S+)", depends)[1]
+    depends = subprocess.check_output(["apt-cache", "depends", image], text=True)
+    return image, *re.findall(r"Depends: (linux-modules-\S+)", depends)
 
 
 def unpack(folder, root):
@@ -19,7 +33,7 @@ def unpack(folder, root):
 
 def unpacked(*names, with_dependencies=False):
     """A folder in build/ with their files. It appears whole, so that workers can share it."""
-    final = BUILD / "packages" / "+".join(names)
+    final = BUILD / "packages" / f"{names[0]}-{zlib.crc32(' '.join(names).encode()):08x}"
     if final.exists():
         return final
     final.parent.mkdir(exist_ok=True)

@@ -208,6 +208,24 @@ static void move_page_table_high(void)
     __asm__ volatile("mov %0, %%cr3" : : "r"(table) : "memory");
 }
 
+/* The number of levels changes only with paging off. 0x10 and 0x38 are OVMF's code segments. */
+static void add_fifth_paging_level(void)
+{
+    uint64_t table = BIT(31), cr3;
+    BS->AllocatePages(AllocateMaxAddress, EfiBootServicesData, 1, &table);
+    __asm__("mov %%cr3, %0" : "=r"(cr3));
+    memset((void *)table, 0, EFI_PAGE_SIZE);
+    *(uint64_t *)table = cr3 | 3;
+    __asm__ volatile("cli; lea 2f(%%rip), %%rdx; push $0x10; lea 1f(%%rip), %%rax; push %%rax;"
+                     "lretq; .code32; 1: mov %%cr0, %%eax; btr $31, %%eax; mov %%eax, %%cr0;"
+                     "mov %%ecx, %%cr3; mov %%cr4, %%ecx; bts $12, %%ecx; mov %%ecx, %%cr4;"
+                     "bts $31, %%eax; mov %%eax, %%cr0; push $0x38; push %%edx; lret;"
+                     ".code64; 2: sti"
+                     : "+c"(table)
+                     :
+                     : "rax", "rdx", "memory");
+}
+
 static void watch_firmware(EFI_HANDLE volume)
 {
     EFI_GUID guid = {0x26BACCB1, 0x6F42, 0x11D4, {0xBC, 0xE7, 0x00, 0x80, 0xC7, 0x3C, 0x88, 0x81}};
@@ -248,6 +266,8 @@ EFI_STATUS efi_main(EFI_HANDLE self, EFI_SYSTEM_TABLE *system)
         forbid_writable_code();
     if (has("high-tables"))
         move_page_table_high();
+    if (has("five-levels"))
+        add_fifth_paging_level();
     Print(L"next.efi returned: %r\n", BS->StartImage(next, NULL, NULL));
     RT->ResetSystem(EfiResetShutdown, EFI_SUCCESS, 0, NULL);
     return EFI_ABORTED;

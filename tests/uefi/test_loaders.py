@@ -6,19 +6,12 @@ import pytest
 
 from emulator.boots import BRIEF_WAKE, KERNEL, add, counted, parse, run
 from support.monitor import eventually, launch_with_monitor
-from uefi.firmware import (APPLICATION, DEFAULT_FILE, Volume, boot_and_save, call, machine,
+from uefi.firmware import (APPLICATION, DEFAULT_FILE, Volume, boot_and_save, grub, machine,
                            serial_until_exit, stick, with_quirks)
 from uefi.packages import unpacked
 
 SAVE = "run=topology save=on done=exit"
 slow = pytest.mark.slow_boot
-
-
-def grub(folder, script):
-    (folder / "grub.cfg").write_text(f"search --file --set=root /{DEFAULT_FILE}\n{script}\nboot\n")
-    return call("grub-mkstandalone", "-O", "x86_64-efi", "--fonts=", "--locales=", "--themes=",
-                "--modules=part_gpt fat", "--install-modules=normal search multiboot multiboot2"
-                " chain efi_gop", "-o", "/dev/stdout", f"boot/grub/grub.cfg={folder}/grub.cfg")
 
 
 def test_by_default_it_ends_firmware_draws_on_the_screen_and_writes_nothing(tmp_path):

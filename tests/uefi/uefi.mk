@@ -1,6 +1,6 @@
 # Tests of the UEFI application, and of `boot` and `collect` in a Linux guest.
 
-TEST_PACKAGES += $(EFI_PACKAGES) dosfstools fdisk sbsigntool
+TEST_PACKAGES += $(EFI_PACKAGES) dosfstools fdisk sbsigntool openssl cpuid yamllint
 EFI_TEST_C := tests/uefi/quirks.c
 UEFI_PROGRAMS := build/idlebench.efi build/tests/uefi/quirks.efi build/plants/exception.efi
 
@@ -8,11 +8,11 @@ UEFI_PROGRAMS := build/idlebench.efi build/tests/uefi/quirks.efi build/plants/ex
 
 test-programs: $(UEFI_PROGRAMS)
 
-# Every firmware, disk and loader, Secure Boot, and the playbook. It takes too long for `make test`.
+# What takes too long for `make test`: every firmware, disk and loader, and all that needs Linux.
 test-boot: test-setup
-	@tools/scripts/install-packages.sh ansible-core openssh-client openssl
+	@tools/scripts/install-packages.sh ansible-core openssh-client
 	@$(MAKE) $(SUBMAKE_FLAGS) all $(UEFI_PROGRAMS) build/plants/chatter.efi
-	@$(RUN_PYTEST) --dist load -m slow_boot tests/uefi $(PYTEST)
+	@$(RUN_PYTEST) -m slow_boot tests/uefi $(PYTEST)
 
 build/tests/uefi/quirks.efi: $(patsubst %,build/efi/%.o,$(EFI_TEST_C) boot/efi/folder.c)
 	@mkdir -p $(@D)

@@ -23,13 +23,23 @@ for word in $GRUB_IDLEBENCH_OPTIONS; do
     options="$options '$(printf '%s\n' "$word" | grub_quote)'"
 done
 
-path=$(make_system_path_relative_to_its_root "$kernel")
+path="'$(make_system_path_relative_to_its_root "$kernel" | grub_quote)'"
 access=$(prepare_grub_to_access_device "$GRUB_DEVICE_BOOT")
 echo "Found idlebench: $kernel" >&2
 cat <<END
 menuentry 'idlebench: what an idle CPU costs (Secure Boot must be off)' --id idlebench {
 $(printf '%s\n' "$access" | grub_add_tab)
 	insmod all_video
-	multiboot2 '$(printf '%s\n' "$path" | grub_quote)'$options
+	if [ -z "\$idlebench_once" ]; then
+		multiboot2 $path$options
+	else
+		# From 'idlebench boot'. If GRUB cannot forget the choice, the first entry boots instead.
+		set fallback=0
+		set idlebench_options="\$idlebench_once"
+		set idlebench_once=
+		if save_env idlebench_once; then
+			multiboot2 $path \$idlebench_options
+		fi
+	fi
 }
 END

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: make-deb.sh FOLDER VERSION PACKAGE...
+# usage: make-deb.sh FOLDER VERSION RECOMMENDED-PACKAGE...
 # Turns the installation in FOLDER/debian/idlebench into a package beside FOLDER.
 set -eu
 umask 022
@@ -29,6 +29,6 @@ install -m 755 "$sources/refresh-menu.sh" $root/DEBIAN/postinst
 install -m 755 "$sources/refresh-menu.sh" $root/DEBIAN/postrm
 
 dpkg-shlibdeps $root/usr/lib/idlebench/idlebench-decode
-dpkg-gencontrol -P$root -Vcommand:Depends="$(echo "$*" | sed 's/ /, /g')"
+dpkg-gencontrol -P$root -Vcommand:Recommends="$(echo "$*" | sed 's/ /, /g')"
 chmod 755 $root
 dpkg-deb --root-owner-group --build $root ..

@@ -25,6 +25,7 @@ install: all build/idlebench.efi
 	@install -m 644 build/idlebench.efi $(TO_HOME)
 	@umask 022 && mkdir -p $(TO_PREFIX)/bin
 	@ln -sf ../lib/idlebench/idlebench $(TO_PREFIX)/bin/idlebench
+	@install -D -m 644 -t $(TO_PREFIX)/share/doc/idlebench tools/ansible/idlebench.yml
 	@install -D -m 644 -t $(TO_PREFIX)/share/man/man1 docs/idlebench.1
 	@for file in $(wildcard README.md) $$(find docs -name '*.md' -o -name '*.png'); do \
 		install -D -m 644 $$file $(TO_PREFIX)/share/doc/idlebench/$$file || exit; done

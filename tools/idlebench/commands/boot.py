@@ -1,0 +1,136 @@
+"""Reboot this machine into idlebench, once, and then back into Linux. Under UEFI the log waits on
+the EFI system partition for 'idlebench collect'."""
+
+import argparse
+import math
+import os
+import re
+import sys
+from pathlib import Path
+
+from idlebench.errors import DONE, CommandError, InputError, RunError
+from idlebench.files import beside_command
+from idlebench.reboot import grub, kexec, secure_boot, uefi
+from idlebench.reboot.plan import expected_seconds, this_machine
+from idlebench.reboot.system import Way, need, need_root, restart
+from idlebench.terminal import paragraph, printable, tell
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("options", metavar="name=value", nargs="*", help="kernel options")
+    parser.add_argument("--yes", action="store_true", help="do not ask first")
+    parser.add_argument("--dry-run", action="store_true",
+                        help="make every check and say what would happen, but change nothing")
+    later_or_now = parser.add_mutually_exclusive_group()
+    later_or_now.add_argument("--no-reboot", action="store_true",
+                              help="prepare the next boot, and leave the reboot to you")
+    later_or_now.add_argument("--kexec", action="store_true",
+                              help="skip firmware; the results leave by serial port or screen")
+    parser.add_argument("--key", type=Path, metavar="FILE",
+                        help="for Secure Boot: sign the application with this private key")
+    parser.add_argument("--cert", type=Path, metavar="FILE", help="that key's certificate")
+    parser.add_argument("--application", type=Path, metavar="FILE",
+                        help="another idlebench.efi, such as one that was signed elsewhere")
+    parser.add_argument("--esp", type=Path, metavar="DIR",
+                        help="where the EFI system partition is mounted (default: /boot/efi, /efi "
+                             "or /boot)")
+
+
+def given(name: str, line: str) -> str | None:
+    """An option's value, for choosing words and defaults. The kernel's parser has the last say."""
+    found = re.search(rf"(?:^|\s){name}\s*=\s*(\w*)", re.sub("[\"'‘’“”]", "", line.lower()))
+    return found[1] if found else None
+
+
+def boot_line(options: list[str], saves: bool, by_kexec: bool) -> str:
+    typed = " ".join(" ".join(options).split())
+    if not saves and given("save", typed) is not None:
+        raise InputError("save= needs 64-bit UEFI, and does not work with --kexec")
+    added = ["save=on once=on" if saves else "",
+             "done=reboot" if given("done", typed) is None else "",
+             kexec.rsdp_option() if by_kexec and given("acpi_rsdp", typed) is None else ""]
+    return " ".join(filter(None, [*added, typed]))
+
+
+def read_application(arguments: argparse.Namespace) -> bytes:
+    path: Path = arguments.application or beside_command("idlebench.efi")
+    if not arguments.application and not path.exists():
+        raise InputError(f"{path} is missing: run 'make efi'")
+    with open(path, "rb") as file:
+        content = file.read(16 << 20)
+    # Any other program would not obey done=reboot.
+    if not content.startswith(b"MZ") or b"\nidlebench," not in content or len(content) >> 24:
+        raise InputError(f"{path} is not idlebench's UEFI application")
+    if arguments.key:
+        return secure_boot.sign(path.absolute(), arguments.key, arguments.cert)
+    return content
+
+
+def choose_way(arguments: argparse.Namespace, line: str, saves: bool) -> Way:
+    if saves:
+        return uefi.way(line, read_application(arguments), arguments.esp)
+    if arguments.key or arguments.application or arguments.esp:
+        raise InputError("--key, --application and --esp need 64-bit UEFI, and not --kexec")
+    return kexec.way(line, beside_command("idlebench.elf")) if arguments.kexec else grub.way(line)
+
+
+def explain(way: Way, line: str, seconds: float | None, saves: bool, reboots: bool) -> None:
+    host = os.uname().nodename
+    time = "an unknown time" if seconds is None else f"about {max(1, math.ceil(seconds / 60))} min"
+    last_step = "shut Linux down now, and run" if reboots else "at the next reboot, run"
+    print("This will:")
+    for step in *way.steps, f"{last_step}: idlebench {line}":
+        print(paragraph(printable(f"- {step}"), "  "))
+    comes_back = given("done", line) == "reboot"
+    sentences = [
+        f"{host} will be away for {time} of measuring, plus two restarts."
+        if comes_back else
+        f"{host} will measure for {time}, and then STAY DOWN, as done= asks.",
+        "If idlebench hangs, the machine needs a power cycle. That brings Linux back, but the "
+        "log is lost.",
+        "When Linux is back, run: sudo idlebench collect" if saves else
+        "No log is saved this way: the results leave by serial port or screen. Start 'idlebench "
+        "capture' on another machine first"
+        + (", or give done=halt to keep them on the screen." if comes_back else ".")]
+    print("", *(paragraph(printable(sentence)) for sentence in sentences), sep="\n", flush=True)
+
+
+def ask(question: str) -> None:
+    print(f"\n{question} [y/N] ", end="", flush=True)
+    if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
+        raise RunError("nothing was changed. Answer y, or give --yes")
+
+
+def undo(way: Way) -> None:
+    try:
+        way.undo()
+    except (CommandError, OSError) as error:
+        tell(f"the next boot MAY STILL BE idlebench's ({error}). 'idlebench collect' cancels it")
+    else:
+        tell("stopped, and all changes are undone")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if bool(arguments.key) != bool(arguments.cert):
+        raise InputError("--key and --cert go together")
+    need_root("boot")
+    saves = uefi.is_present() and not arguments.kexec
+    line = boot_line(arguments.options, saves, arguments.kexec)
+    seconds = expected_seconds(this_machine(), line)
+    way = choose_way(arguments, line, saves)
+    if not arguments.no_reboot:
+        need(way.restart[0])
+    explain(way, line, seconds, saves, not arguments.no_reboot)
+    if arguments.dry_run:
+        print("\nThis was a dry run: nothing was changed.")
+        return DONE
+    if not arguments.yes:
+        ask("Go ahead?" if arguments.no_reboot else f"Reboot {printable(os.uname().nodename)} now?")
+    try:
+        way.prepare()
+        if not arguments.no_reboot:
+            restart(way.restart)
+    except BaseException:
+        undo(way)
+        raise
+    return DONE

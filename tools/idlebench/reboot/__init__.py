@@ -1,0 +1,1 @@
+"""Sends this machine through one boot of idlebench, and clears up afterwards."""
