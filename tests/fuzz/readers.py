@@ -19,7 +19,8 @@ from idlebench.log.recorder import Recording
 from idlebench.qr import codes, records
 
 QUICK_COMMANDS = ["show -", "export -", "export - --format csv", "export - --format ministat"]
-SLOW_COMMANDS = ["compare --fail-above 1 -- -:1 -:2", "report - -o -"]
+SLOW_COMMANDS = ["compare --fail-above 1 -- -:1 -:2", "report - -o -",
+                 "compare --fail-above 1 --format json -- -:1 -:2"]
 COMMANDS = QUICK_COMMANDS + SLOW_COMMANDS
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -62,9 +63,10 @@ def run_command(line, data):
     sys.stdin = StandardInput(data)
     with terminal() as output:
         module.main(parser.parse_args(words))
-        if line == "export -":
+        if line == "export -" or "json" in line:
             output.flush()
-            json.JSONDecoder(parse_constant=refuse).raw_decode(output.buffer.getvalue().decode())
+            text = re.sub("(?m)^idlebench: .*\n", "", output.buffer.getvalue().decode())
+            json.loads(text, parse_constant=refuse)
 
 
 def refuse(constant):

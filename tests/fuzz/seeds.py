@@ -49,7 +49,8 @@ def real_tables():
 
 
 def real_cpus():
-    return [read_cpuid(read_source(str(path))) for path in sorted(MACHINES.glob("cpuid/*/*.txt"))]
+    return [read_cpuid(read_source(str(path)))
+            for path in sorted(MACHINES.glob("cpuid/*/cpuid.txt"))]
 
 
 def is_code(table):
