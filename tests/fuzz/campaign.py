@@ -37,6 +37,7 @@ TARGETS = {
     "decode": Target(in_c("decode"), seeds.decode, seeds.more_decode),
     "dumps": Target(in_python("dumps"), seeds.dumps, seeds.more_dumps),
     "log": Target(in_python("log"), seeds.log, seeds.more_log),
+    "recovery": Target(in_python("recovery"), seeds.recovery),
     "qr": Target(in_python("qr"), seeds.qr),
 }
 

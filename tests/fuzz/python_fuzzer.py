@@ -9,6 +9,7 @@ import sys
 import traceback
 
 from fuzz import readers
+from idlebench.log import recovery
 from support.paths import BUILD, ROOT
 
 WATCHED = str(ROOT / "tools" / "idlebench")
@@ -34,6 +35,7 @@ def trace_call(frame, _event, _argument):
 
 def main(name, *arguments):
     reader = getattr(readers, name)
+    recovery.EFFORT_FOR_LOG = recovery.LEAST_EFFORT  # A whole search is slow when it is traced.
 
     @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t)
     def test_one_input(data, length):

@@ -15,6 +15,7 @@ from idlebench.dumps.image import build_image
 from idlebench.dumps.tables import read_tables
 from idlebench.dumps.text import Source
 from idlebench.errors import CommandError, InputError
+from idlebench.log.reader import parse_log
 from idlebench.log.recorder import Recording
 from idlebench.qr import codes, records
 
@@ -79,14 +80,22 @@ def log(data):
     choice = sum(data[:1])
     if choice < len(COMMANDS):
         run_command(COMMANDS[choice], text)
-    elif choice % 2:
-        run_command(QUICK_COMMANDS[choice // 2 % len(QUICK_COMMANDS)], text)
     else:
-        with terminal(), open(os.devnull, "wb") as nowhere:
-            recording = Recording(nowhere)
-            for at in range(0, len(text), choice):
-                recording.feed(text[at:at + choice])
-                recording.feed(b"")
+        run_command(QUICK_COMMANDS[choice % len(QUICK_COMMANDS)], text)
+
+
+def recovery(data):
+    """A byte that gives the size of the pieces, then a log, which is recorded and read."""
+    size = 16 + sum(data[:1])
+    with terminal(), open(os.devnull, "wb") as nowhere:
+        recording = Recording(nowhere)
+        for at in range(1, len(data), size):
+            recording.feed(data[at:at + size])
+            recording.feed(b"")
+    for boot in parse_log(data[1:]):
+        numbers = [record["seq"] for record in boot.records]
+        assert numbers == sorted(set(numbers))
+        assert boot.problems or (numbers == list(range(len(numbers))) and boot.first("end"))
 
 
 def qr(data):

@@ -236,11 +236,14 @@ def logs_for(commands):
 
 
 def log():
-    yield from logs_for(readers.QUICK_COMMANDS)
+    return logs_for(readers.QUICK_COMMANDS)
+
+
+def recovery():
     text = b"idlebench 0.1\r\nText\x1b[0m\r\n" + to_log(boot_of())
     mailed = terminals.stamp("> %b %d [%H:%M] ")(terminals.fill(50)(text))
     for data in text, mailed, terminals.raw_mail(text), terminals.resend(9, 150)(text):
-        yield from (b"\x40" + data, b"\1" + terminals.resend(220, 9)(data))
+        yield from (b"\x40" + data, b"\xff" + terminals.resend(220, 9)(data))
 
 
 def more_log():

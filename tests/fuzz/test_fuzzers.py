@@ -13,8 +13,8 @@ from support.paths import ROOT
 # of what they do reach, and shows that they get past checksums and framing.
 EFFORT = {
     "acpi": (1000, 350), "mp": (500, 300), "aml": (500, 1600), "multiboot": (1000, 200),
-    "options": (1000, 500), "decode": (300, 650), "dumps": (50, 150), "log": (50, 700),
-    "qr": (200, 160),
+    "options": (1000, 500), "decode": (300, 650), "dumps": (50, 230), "log": (50, 700),
+    "recovery": (20, 900), "qr": (200, 160),
 }
 
 

@@ -3,11 +3,10 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import pytest
 
-from idlebench.errors import RunError
 from idlebench.log import recorder
 from support import terminals
 from support.made_up_logs import boot_of, to_log
@@ -129,13 +128,12 @@ def test_what_can_be_mended_ends_a_capture_without_complaint(tmp_path, capsys, c
     (LOG[:-5], True),
     (LOG[:LOG.rindex(b"@ib")] + b"The run is complete.\r\n", True),
     (LOG[:LOG.rindex(b"@ib")].replace(b"Made", b"Maid"), False),
-], ids=["status", "kind", "cut", "lost", "in mid-run"])
-def test_only_a_lost_end_makes_silence_the_end(tmp_path, monkeypatch, data, is_over):
+    (LOG[:LOG.index(b"@ib")] + b"The run is complete.\r\n", False),
+    (to_log([{"kind": "begin"}, {"kind": "newer", "status": "ok"}]), False),
+], ids=["status", "kind", "cut", "lost", "in mid-run", "an old screen", "another kind"])
+def test_only_a_lost_end_makes_silence_the_end(tmp_path, data, is_over):
     recording = fed(tmp_path, data, 999)
-    monkeypatch.setattr(recorder, "LAST_SILENCE_S", -1)
-    with pytest.raises(RunError, match="end record") if is_over else nullcontext():
-        recording.feed(b"")
-    assert not recording.ended
+    assert (recording.follower.lost_end, recording.ended) == (is_over, False)
 
 
 def test_a_damaged_end_record_gives_status_1_while_the_line_stays_open(tmp_path):

@@ -130,6 +130,11 @@ def test_the_second_copy_of_a_packet_makes_good_the_first():
     assert (boot.records, boot.problems) == (NUMBERED, [])
 
 
+def test_the_start_of_a_boot_never_completes_the_one_before():
+    late, early = parse_log(b"".join(LINES[4:] + LINES[1:4]))
+    assert (late.records, early.records) == (NUMBERED[4:], NUMBERED[1:4])
+
+
 @pytest.mark.parametrize("between, second", [
     (b"Press F2\r\n", CLEAN), (b"", to_log(boot_of(brand="Another"))),
 ], ids=["other text", "other records"])

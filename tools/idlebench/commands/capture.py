@@ -23,6 +23,7 @@ from idlebench.terminal import tell
 Reader = Callable[[], bytes]
 
 WAIT_S = 0.2
+LAST_SILENCE_S = 3  # after a damaged end record: long enough for a BMC to send it again
 NOISE_SAMPLE = 400
 
 
@@ -72,7 +73,8 @@ def open_port(name: str, rate: int) -> Iterator[Reader]:
 
 
 def receive(read: Reader, recording: Recording, timeout_s: float) -> None:
-    deadline = time.monotonic() + timeout_s
+    heard = time.monotonic()
+    deadline = heard + timeout_s
     warned = False
     tell(f"saving to {recording.log.name}; boot the machine now")
     while not recording.ended:
@@ -83,6 +85,10 @@ def receive(read: Reader, recording: Recording, timeout_s: float) -> None:
         except OSError as error:
             raise RunError(f"the line closed before the end record: {error}")
         recording.feed(chunk)
+        if chunk:
+            heard = time.monotonic()
+        elif recording.follower.lost_end and time.monotonic() - heard > LAST_SILENCE_S:
+            raise RunError("the run seems to be over, but its end record is damaged or lost")
         if not warned and not recording.latest and len(recording.store.data) >= NOISE_SAMPLE:
             warned = is_noise(bytes(recording.store.data[-NOISE_SAMPLE:]))
             if warned:

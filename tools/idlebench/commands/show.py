@@ -1,6 +1,7 @@
 """Print a log's warnings, tables, verdicts and advice."""
 
 import argparse
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -48,8 +49,9 @@ def sections(run: Run) -> Iterator[str]:
 
 def main(arguments: argparse.Namespace) -> int:
     runs = load_runs(arguments.log, arguments.boot)
-    for run in runs:
-        # A copy, so that what is worked out for one boot is not held while the others print.
-        text = "\n\n".join(filter(None, sections(replace(run))))
-        print(text if run is runs[0] else f"\n{text}", flush=True)
+    # Of copies, so that what is worked out for one boot is not held while the others print.
+    found = (section for run in runs for section in sections(replace(run)) if section)
+    for index, section in enumerate(found):
+        print(f"\n{section}" if index else section)
+    sys.stdout.flush()
     return report_faults(runs)

@@ -134,6 +134,8 @@ class Sorter:
         draft, seq = self.draft, found.record["seq"]
         if not draft.is_recent(seq) or draft.records.get(seq, found.record) != found.record:
             return False
+        if seq < next(iter(draft.records)):
+            return False
         if seq == 0:
             return self.is_resent_begin(found, text)
         follows_damaged_begin = len(self.damage) >= seq and self.damage[-seq].seq == 0
@@ -146,8 +148,8 @@ class Sorter:
         has_banner = BANNER.search(text, max(0, first - REACH), first)
         is_alone = self.draft.expected == 1 and not self.damage
         lacks_marker = b"@ib" not in text[found.place.marker:found.place.start]
-        return bool(has_banner or is_alone or lacks_marker) and 0 in self.draft.records and (
-            is_one_repeat(text, first, found.place.start))
+        return bool(has_banner or is_alone or lacks_marker) and is_one_repeat(
+            text, first, found.place.start)
 
     def add(self, found: Intact | Damage, text: bytes) -> None:
         """The text is that in which it was found."""

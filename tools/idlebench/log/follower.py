@@ -9,8 +9,8 @@ from idlebench.terminal import tell
 
 MAX_HELD = 1 << 16
 MAX_TOLD = 50
-# Parts of the end record, and what the kernel tells people just before it.
-LAST_WORDS = re.compile(rb'd":"end"|"end","sta|tus":"(ok|failed)"|The run (is complete|FAILED)\.')
+PART_OF_END = re.compile(rb'd":"end"|"end","sta|tus":"(ok|failed)"')
+LAST_WORDS = re.compile(rb"The run (is complete|FAILED)\.")  # for people, just before that record
 
 
 class Follower:
@@ -26,7 +26,8 @@ class Follower:
 
     @property
     def lost_end(self) -> bool:
-        return self.is_closing and "end" not in self.latest
+        """Before any record, the last words may be an earlier run's, left on the screen."""
+        return self.is_closing and bool(self.latest) and "end" not in self.latest
 
     def add(self, lines: list[bytes]) -> None:
         text = self.held + b"".join(line + b"\n" for line in lines)
@@ -41,17 +42,22 @@ class Follower:
         for found in self.finder.find(text[:cut], self.line):
             self.take(found)
         self.held, self.line = text[cut:], self.line + text.count(b"\n", 0, cut)
-        self.listen(text[starts[-1] if starts else 0:])
+        if PART_OF_END.search(self.held) or LAST_WORDS.search(text, starts[-1] if starts else 0):
+            self.is_closing = True
 
     def pause(self, unfinished: bytes) -> None:
-        """Make what can be made of the held lines, without giving up on them."""
+        """Make what can be made of the held lines. Only a record that has its CRC is given up."""
         text = self.held + unfinished
-        for found in self.finder.find(text, self.line, search=text.endswith(b"\n")):
+        is_complete = text.endswith(b"\n")
+        for found in self.finder.find(text, self.line, search=is_complete):
             if isinstance(found, Intact):
                 self.take(found)
-            elif found.fault == "damaged" and found.seq == self.expected and text.endswith(b"\n"):
+            elif is_complete and found.fault == "damaged" and found.seq == self.expected:
                 self.tell(Gap(range(self.expected, self.expected + 1), [found], found.line))
-        self.listen(unfinished)
+                self.take(found)
+                self.held, self.line = b"", self.line + self.held.count(b"\n")
+        if PART_OF_END.search(unfinished):
+            self.is_closing = True
 
     def take(self, found: Intact | Damage) -> None:
         if isinstance(found, Damage):
@@ -63,9 +69,6 @@ class Follower:
         if seq >= self.expected or seq == 0:
             self.expected, self.damage, self.is_closing = seq + 1, [], False
         self.latest[found.record["kind"]] = found.record
-
-    def listen(self, text: bytes) -> None:
-        self.is_closing = self.is_closing or bool(LAST_WORDS.search(text))
 
     def tell(self, gap: Gap) -> None:
         for problem in gap.in_words():

@@ -16,13 +16,18 @@ CHOICES = 1500
 MAX_EDITS = 10
 MAX_RESENDS = 8  # of one packet
 MAX_SPACES = 20  # in a row, as in the names of some processors
+LEAST_WIDTH = 8  # of lines on average: no wrapping leaves less
 QUICK_STRIDE, FINE_STRIDE = 32, 3
+
+
+def is_wrapped(text: bytes) -> bool:
+    return 0 < text.count(b"\n", 0, text.rfind(b"}")) < len(text) / LEAST_WIDTH
 
 
 def joinings(text: bytes, margin: re.Pattern[bytes], column: int) -> Iterator[bytes]:
     plain = margin.sub(b"", text)
     yield plain
-    if b"\n" in text[:text.rfind(b"}")]:
+    if is_wrapped(text):
         lines = find_joints(text, margin, column)
         yield from filter(plain.__ne__, map(lines.joined, lines.spacings()))
 
@@ -106,7 +111,7 @@ def searched(text: bytes, margin: re.Pattern[bytes], column: int,
         choices.append((joined, packets, edits))
         for count in 0, 1:
             yield from with_edits(*choices[-1], count)
-    if b"\n" in text[:text.rfind(b"}")]:
+    if is_wrapped(text):
         yield from resent_with_margins(text, margin, column)
     for count, choice in itertools.product(range(2, MAX_EDITS + 1), choices):
         yield from with_edits(*choice, count)

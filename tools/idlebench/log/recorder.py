@@ -5,7 +5,6 @@ import errno
 import itertools
 import re
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -21,7 +20,6 @@ from idlebench.terminal import discard, printable, tell
 # A last CR waits for the next byte, which may be its LF.
 LINE_END = re.compile(rb"\r{0,2}\n|\r(?=[^\r\n])")
 MAX_LINE = 1 << 16
-LAST_SILENCE_S = 3  # long enough for a BMC to send a packet again
 
 
 def seconds(text: str) -> float:
@@ -49,7 +47,6 @@ class Recording:
         self.unshown = False  # whether standard output has failed
         self.pending = b""  # a line that has no end yet
         self.shown = ""  # as much of that line as is on the screen
-        self.heard = time.monotonic()
         self.has_paused = True
 
     @property
@@ -65,8 +62,6 @@ class Recording:
         """Save the bytes first, then print what is meant for people. No bytes mean a pause."""
         if not chunk:
             self.pause()
-            if self.follower.lost_end and time.monotonic() - self.heard > LAST_SILENCE_S:
-                raise RunError("the run seems to be over, but its end record is damaged or lost")
             return
         self.store.add(chunk)
         if len(self.store.data) > MAX_BYTES:
@@ -79,7 +74,7 @@ class Recording:
                 self.show(for_people(line).removeprefix(self.shown) + "\n")
                 self.shown = ""
             self.follower.add(lines)
-        self.heard, self.has_paused = time.monotonic(), False
+        self.has_paused = False
 
     def pause(self) -> None:
         """The last line may name what is running, or be a record that lacks its line end."""

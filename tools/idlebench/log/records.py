@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import zlib
 from functools import lru_cache
 from typing import Any
@@ -43,9 +44,33 @@ def is_deeper(value: Any, levels: int) -> bool:
 
 
 @lru_cache(1024)
-def shared(names: tuple[str, ...]) -> tuple[str, ...]:
-    """One copy for all records that have these fields, which saves a third of a log's memory."""
+def first_copy(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
+
+
+def with_shared_names(fields: Record) -> Record:
+    """One copy of the names serves every record, which saves a third of a large log's memory."""
+    return dict(zip(first_copy(tuple(fields)), fields.values()))
+
+
+def parse(text: bytes) -> Record | None:
+    try:
+        record: Record = DECODER.decode(text.decode())
+    except (ValueError, RecursionError):
+        return None
+    # Counting first spares most records the walk.
+    if text.count(b"[") + text.count(b"{") > MAX_DEPTH and is_deeper(record, MAX_DEPTH):
+        return None
+    numbered = type(record.get("seq")) is int and 0 <= record["seq"] < 1 << 32
+    if not numbered or not isinstance(record.get("kind"), str):
+        return None
+    for name in "factors", "evidence":
+        if isinstance(record.get(name), dict):
+            record[name] = with_shared_names(record[name])
+    for name in "kind", "experiment", "metric", "unit", "better":
+        if isinstance(record.get(name), str):
+            record[name] = sys.intern(record[name])
+    return with_shared_names(record)
 
 
 def decode(text: bytes) -> Record | None:
@@ -55,17 +80,7 @@ def decode(text: bytes) -> Record | None:
         end = checksum.start() + 1
         crc, summed = zlib.crc32(text[summed:end], crc), end
         if crc == int(checksum[1], 16):
-            try:
-                record: Record = DECODER.decode(text[:end].decode())
-            except (ValueError, RecursionError):
-                return None
-            # Counting first spares most records the walk.
-            if text.count(b"[") + text.count(b"{") > MAX_DEPTH and is_deeper(record, MAX_DEPTH):
-                return None
-            numbered = type(record.get("seq")) is int and 0 <= record["seq"] < 1 << 32
-            if not numbered or not isinstance(record.get("kind"), str):
-                return None
-            return dict(zip(shared(tuple(record)), record.values()))
+            return parse(text[:end]) if text.startswith(b"{") else None
     return None
 
 

@@ -85,17 +85,17 @@ class Finder:
 
     def mend(self, piece: Piece) -> Record | None:
         """By the guesses that are quick enough for every record of a large log."""
-        tried = {}
+        tried: list[bytes] = []
         for text in piece.readings():
             for margin in self.margins.likely(piece.margin):
                 for guess in guesses.joinings(text, margin, piece.column):
                     if guess in tried:
                         break
-                    tried[guess] = margin
+                    tried.append(guess)
                     if record := decode(guess):
                         self.margins.proven = margin
                         return record
-        for joined in itertools.islice(tried, 2):
+        for joined in tried[:2]:
             for guess in guesses.without_packets(joined):
                 if record := decode(guess):
                     return record
