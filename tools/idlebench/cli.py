@@ -115,8 +115,9 @@ def flush_output() -> int:
 
 def main(version: str) -> int:
     unwind_on_signals()
-    # A large log is millions of objects and no garbage: search for cycles less often.
-    gc.set_threshold(100_000)
+    # A large log is millions of objects and no garbage: search for cycles less often, and
+    # hardly ever among objects that have outlived one search.
+    gc.set_threshold(100_000, 1000)
     words = sys.argv[1:]
     status = conclude(lambda: run_command(choose_command(version, words), words[1:]))
     unwritten = conclude(flush_output)

@@ -63,12 +63,13 @@ def fields(value: Any, prefix: str = "") -> Factors:
     """An object's fields, with those of inner objects named outer.inner."""
     flat: Factors = {}
     for name, item in value.items() if isinstance(value, dict) else ():
+        name = prefix + (name if name.isprintable() else printable(name))
         if item is None or type(item) in (int, float) and -LARGEST < item < LARGEST:
-            flat[prefix + printable(name)] = item
+            flat[name] = item  # most are, and a large log has millions
         elif isinstance(item, dict):
-            flat |= fields(item, f"{prefix}{printable(name)}.")
+            flat |= fields(item, f"{name}.")
         else:
-            flat[prefix + printable(name)] = scalar(item)
+            flat[name] = scalar(item)
     return flat
 
 

@@ -20,10 +20,10 @@ MAX_LEAD = 400
 MAX_WRAPPED = 1 << 17
 CONTEXT = 1 << 14
 # Searching is counted in bytes guessed. The limit for a log keeps reading linear, and with under
-# a million guesses the odds that a wrong one has the right CRC stay below 1 in 4,000.
+# half a million guesses the odds that a wrong one has the right CRC stay below 1 in 8,000.
 GUESS_COST = 500
 SETUP_GUESSES = 50
-EFFORT_FOR_LOG = 400_000_000
+EFFORT_FOR_LOG = 250_000_000
 LEAST_EFFORT, MOST_EFFORT = 300_000, 40_000_000  # for one record
 
 

@@ -1,7 +1,7 @@
 """Figures as people read them: scaled, and with no more digits than they deserve."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 from idlebench.log.model import Estimate, Factors, Scalar
 
@@ -72,6 +72,7 @@ def field_unit(name: str) -> str:
     return "bytes" if name.endswith("_bytes") else ""
 
 
+@lru_cache(4096, typed=True)
 def level(name: str, value: Scalar) -> str:
     """The value of a factor or setting. Whole numbers stay exact, since they may be names."""
     unit = field_unit(name)
