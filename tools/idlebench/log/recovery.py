@@ -24,6 +24,7 @@ CONTEXT = 1 << 14
 GUESS_COST = 500
 SETUP_GUESSES = 50
 EFFORT_FOR_LOG = 250_000_000
+MAX_SEARCHED = 10_000  # damaged records: that effort would mend too few of any more
 LEAST_EFFORT, MOST_EFFORT = 300_000, 40_000_000  # for one record
 
 
@@ -140,7 +141,7 @@ class Finder:
         wanted = [index for index, item in enumerate(found)
                   if search and isinstance(item, Damage) and not is_spare(found, index)]
         for done, index in enumerate(wanted):
-            if self.effort <= 0:
+            if self.effort <= 0 or len(wanted) > MAX_SEARCHED:
                 break
             share = min(max(self.effort // (len(wanted) - done), LEAST_EFFORT), MOST_EFFORT)
             line, place = found[index].line, found[index].place
