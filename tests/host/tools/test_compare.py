@@ -195,7 +195,7 @@ WAKES = "run=wake idle=hlt,mwait wake=ipi samples=2000"
     (WAKES + " cpus=0,1", "", ""),
     (WAKES.replace("hlt,mwait", "hlt"), "", ""),
     (WAKES, "C6.tail_ns=400000", "latency p99 with idle=mwait-c6"),
-    (WAKES, "C6.lost_ipi_one_in=3000", "newly lost wake-ups"),
+    (WAKES, "C6.lost_ipi_one_in=300", "newly lost wake-ups"),
     (WAKES + " skip=mwait-c3", "C6.hangs=1", "idle=mwait-c6, wake=ipi, distance=core is gone"),
     (WAKES, "C6.hangs=1", "idle=mwait-c6, wake=ipi, distance=core is gone"),
 ])
