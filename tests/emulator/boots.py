@@ -1,6 +1,7 @@
 """Boots the kernel for tests, and asks witnesses outside it what happened."""
 
 import json
+import os
 import re
 import socket
 import subprocess
@@ -30,6 +31,14 @@ def is_bochs_2():
 def skip_in_bochs_3(reason="one CPU's MONITOR ends the others' MWAIT"):
     if not is_bochs_2():
         pytest.skip(f"in Bochs 3, {reason}")
+
+
+def qemu_with_x2apic():
+    qemu = os.environ.get("IDLEBENCH_QEMU", "qemu-system-x86_64")
+    version = re.search(r"version (\d+)", subprocess.check_output([qemu, "--version"], text=True))
+    if int(version[1]) < 9:
+        pytest.skip("needs QEMU 9 or later, for its x2APIC: IDLEBENCH_QEMU may name one")
+    return qemu
 
 
 def preset(name):

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from emulator.boots import qemu_with_x2apic
 from idlebench.commands.run import PLAN_IN_WORDS
 from idlebench.emulator.launch import boot, launch
 from idlebench.emulator.machine import Qemu
@@ -62,11 +63,7 @@ def test_done_exit_gives_the_usual_statuses(tmp_path, options, status, device):
 
 
 def test_more_than_255_cpus(tmp_path):
-    qemu = os.environ.get("IDLEBENCH_QEMU", "qemu-system-x86_64")
-    version = re.search(r"version (\d+)", subprocess.check_output([qemu, "--version"], text=True))
-    if int(version[1]) < 9:
-        pytest.skip("needs QEMU 9 or later, for its x2APIC: IDLEBENCH_QEMU may name one")
-    done, found = run(tmp_path, "--qemu", qemu, "--cpus", "288", "run=topology")
+    done, found = run(tmp_path, "--qemu", qemu_with_x2apic(), "--cpus", "288", "run=topology")
     machine = found.first("machine")
     assert (done.returncode, machine["cpus"], machine["apic"]) == (0, 288, "x2apic")
     assert max(cpu["apic_id"] for cpu in found.all("cpu") if cpu["state"] == "online") > 255

@@ -1,17 +1,27 @@
 """The same kernel, however it is started."""
 
+import itertools
 import re
 
 import pytest
 
 from emulator.boots import BRIEF_WAKE, KERNEL, add, counted, parse, run
 from support.monitor import eventually, launch_with_monitor
-from uefi.firmware import (APPLICATION, DEFAULT_FILE, Volume, boot_and_save, grub, machine,
+from uefi.firmware import (APPLICATION, DEFAULT_FILE, Volume, boot_and_save, call, grub, machine,
                            serial_until_exit, stick, with_quirks)
 from uefi.packages import unpacked
 
 SAVE = "run=topology save=on done=exit"
+MIB = 1 << 20
 slow = pytest.mark.slow_boot
+
+
+def timed_code(image):
+    """The bytes of each timed routine, in the kernel as it lies in memory."""
+    symbols = re.findall(r"(\w+) [tT] (\w+)$", call("nm", "-n", KERNEL, text=True), re.MULTILINE)
+    return {name: image[int(start, 16) - MIB:int(end, 16) - MIB]
+            for (start, name), (end, _) in itertools.pairwise(symbols)
+            if re.fullmatch("(idle_enter|signal_by|handle)_.*_(cpuid|lfence|rdtscp)", name)}
 
 
 def test_by_default_it_ends_firmware_draws_on_the_screen_and_writes_nothing(tmp_path):
@@ -24,6 +34,11 @@ def test_by_default_it_ends_firmware_draws_on_the_screen_and_writes_nothing(tmp_
     assert boot.one("begin")["options"] == "run=topology seed=7"
     assert boot.one("setting", name="boot")["value"] == "uefi" and boot.one("machine")["cpus"] == 2
     assert volume.path.read_bytes() == before
+    call("objcopy", "-O", "binary", "-j", ".text", KERNEL, tmp_path / "code")
+    linked = (tmp_path / "code").read_bytes()
+    (moved_to,) = (at for at in range(0, len(memory), MIB) if memory[at:at + 64] == linked[:64])
+    assert moved_to != MIB and len(timed_code(linked)) > 30
+    assert timed_code(memory[moved_to:]) == timed_code(linked)
     # Ending boot services wipes the system table's pointer to them.
     assert re.search(rb"IBI SYST.{4}\x78\0\0\0.{72}(?!\0{8}).{8}\0{8}", memory, re.DOTALL)
 

@@ -1,10 +1,11 @@
 """save=on: one new file that holds the log, whatever happens to the run."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
-from emulator.boots import BRIEF_WAKE, KERNEL, parse, plant, witness
+from emulator.boots import BRIEF_WAKE, KERNEL, parse, plant, qemu_with_x2apic, witness
 from emulator.test_screen_only import photograph_and_scan
 from support.monitor import launch_with_monitor
 from uefi.firmware import (CONTROLLERS, Volume, boot_and_save, machine, records_in,
@@ -61,6 +62,20 @@ def test_firmware_that_is_less_forgiving(tmp_path, quirks, more):
     boot = boot_and_save(volume, machine(volume, more=f"-smp 3 {more}"))
     assert boot.one("machine")["cpus"] == 3
     assert not boot.all("note", level="warning")
+
+
+@slow
+@pytest.mark.parametrize("option, more", [
+    ("x2apic=on", "-smp 2"),
+    ("", "-smp 1,maxcpus=300,sockets=300 -device intel-iommu,intremap=on,eim=on"
+         " -device max-x86_64-cpu,socket-id=290,core-id=0,thread-id=0"),
+], ids=["chosen-by-the-kernel", "left-by-firmware"])
+def test_x2apic_mode(tmp_path, option, more):
+    options = wide(f"{BRIEF} {option} {SAVE}")
+    volume = Volume.holding(tmp_path, with_quirks("", load_options=options))
+    qemu = replace(machine(volume, more=f"-cpu max -m 512 {more}"), program=qemu_with_x2apic())
+    found = boot_and_save(volume, qemu).one("machine")
+    assert (found["apic"], found["cpus"]) == ("x2apic", 2)
 
 
 @pytest.mark.parametrize("filler, read_only, cause", [
