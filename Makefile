@@ -10,7 +10,7 @@ ASM_HEADERS := -idirafter /usr/include/x86_64-linux-gnu
 BUILD_PACKAGES := gcc $(MULTILIB) nasm libstb-dev lib32z1-dev zlib1g-dev fonts-spleen python3
 RUN_PACKAGES := qemu-system-x86
 # What the host command imports, apart from `run`, which needs only Python.
-COMMAND_PACKAGES := python3-serial python3-jinja2 python3-matplotlib python3-scipy \
+COMMAND_PACKAGES := python3-serial python3-jinja2 python3-scipy \
 	python3-numpy python3-pil python3-zbar
 
 KERNEL_FOLDERS := kernel acpi apic idle bench boot

@@ -5,7 +5,7 @@ BROWSER_PACKAGE := $(if $(shell grep -si ubuntu /etc/os-release),,chromium)
 TEST_PACKAGES := bochs bochs-term bochsbios vgabios grub-common grub-pc-bin xorriso mtools \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-hypothesis python3-scipy \
 	$(ISO_PACKAGES) ovmf ovmf-ia32 ipxe-qemu python3-qrcodegen \
-	$(DEB_PACKAGES) lintian git gdb ministat $(BROWSER_PACKAGE) \
+	$(DEB_PACKAGES) lintian git gdb ministat $(BROWSER_PACKAGE) poppler-utils \
 	$(COMMAND_PACKAGES) acpica-tools clang-format clang-tidy flake8 mypy shellcheck
 
 SANITIZED_CFLAGS := $(COMMON_CFLAGS) -D_DEFAULT_SOURCE -O1 -fsanitize=address,undefined \
@@ -43,6 +43,11 @@ test-host: test-setup
 stress: test-setup
 	@$(MAKE) $(SUBMAKE_FLAGS) all
 	@PYTHONPATH=tools:tests $(PYTHON) -m emulator.stress $(STRESS)
+
+.PHONY: picture
+picture: test-setup
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@PYTHONPATH=tools:tests $(PYTHON) -m system.picture docs/report.png
 
 test-programs: $(HOST_PROGRAMS)
 

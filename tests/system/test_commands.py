@@ -1,19 +1,17 @@
-"""The command with the real kernel, a terminal, a debugger and a browser."""
+"""The command with the real kernel, a terminal and a debugger."""
 
-import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from emulator.boots import qemu_with_x2apic
 from idlebench.commands.run import PLAN_IN_WORDS
-from idlebench.emulator.launch import boot, launch
+from idlebench.emulator.launch import launch
 from idlebench.emulator.machine import Qemu
 from idlebench.log.reader import parse_log
-from support.paths import BUILD, FORMAT_1_LOG
+from support.paths import BUILD
 
 COMMAND = BUILD / "idlebench"
 KERNEL = BUILD / "idlebench.elf"
@@ -85,42 +83,3 @@ def test_gdb_stops_in_the_kernel_and_knows_its_symbols(tmp_path):
         [COMMAND, "run", "--gdb"], cwd=tmp_path, capture_output=True, text=True, timeout=120,
         input="hbreak record_begin\ncontinue\nprint kind\nkill\nquit\n")
     assert re.search(r'\$1 = 0x[0-9a-f]+ "begin"', session.stdout), session
-
-
-def open_in_chromium(page, folder):
-    """The document, what it wrote to the console, and the addresses that it asked for."""
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
-    browser = subprocess.run(
-        [chromium, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         "--host-resolver-rules=MAP * ~NOTFOUND", *["--no-sandbox"] * (os.geteuid() == 0),
-         f"--user-data-dir={folder}/profile", f"--log-net-log={folder}/net.json",
-         "--enable-logging=stderr", "--dump-dom", page.as_uri()],
-        capture_output=True, text=True, timeout=120, check=True)
-    events = json.loads((folder / "net.json").read_text())["events"]
-    # The browser's own errands have no page as their top frame.
-    requests = [params["url"] for event in events
-                if "file://" in (params := event.get("params", {})).get("network_isolation_key", "")
-                and "url" in params]
-    return browser.stdout, re.findall(r".*:CONSOLE.*", browser.stderr), requests
-
-
-def test_the_browser_would_notice_an_error_and_a_request(tmp_path):
-    page = tmp_path / "x.html"
-    page.write_text("<script>oops()</script><img src='http://idlebench.invalid/x.png'>")
-    _, messages, requests = open_in_chromium(page, tmp_path)
-    assert "oops" in messages[0] and "http://idlebench.invalid/x.png" in requests
-
-
-@pytest.mark.parametrize("cpus", [4, 128])
-def test_the_report_opens_with_no_error_and_no_request(tmp_path, cpus):
-    log, page = FORMAT_1_LOG, tmp_path / "x.html"
-    if cpus == 128:
-        log = tmp_path / "x.log"
-        machine = Qemu("-cpu Nehalem -smp 128,sockets=2,cores=32,threads=2 -m 256")
-        log.write_bytes(boot(machine, KERNEL, BRIEF, timeout_s=300))
-    subprocess.run([COMMAND, "report", log, "-o", page], check=True)
-    document, messages, requests = open_in_chromium(page, tmp_path)
-    assert (messages, requests) == ([], [])
-    assert len(re.findall(r'class="cpu \w+" title=', document)) == cpus
-    assert "Emulated" in document and "<img" in document

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmark.linux import Linux
 from benchmark.logs import reading
+from benchmark.reports import reports
 from idlebench.emulator.launch import boot
 from idlebench.emulator.machine import Qemu
 from idlebench.log.records import Record, find_record
@@ -102,7 +103,7 @@ def main() -> None:
     version = subprocess.check_output(["qemu-system-x86_64", "--version"], text=True).split()[3]
     print(f"Emulated figures: QEMU {version}, TCG, {os.cpu_count()} host CPUs,"
           f" load {os.getloadavg()[0]:.1f}. Times are medians of {REPEATS}.")
-    for part in (beside_linux, growth, logs):
+    for part in (beside_linux, growth, logs, reports):
         part()
         sys.stdout.flush()
 

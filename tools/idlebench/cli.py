@@ -23,7 +23,7 @@ COMMANDS = {
     "collect": Command("afterwards, fetch the log and remove what 'boot' added"),
     "capture": Command("save a real machine's run from a serial port", "python3-serial"),
     "show": Command("print a log's tables, verdicts and advice"),
-    "report": Command("make one HTML page of logs", "python3-jinja2 python3-matplotlib"),
+    "report": Command("make one HTML page of logs", "python3-jinja2"),
     "compare": Command("say what differs between logs, and if it is significant", "python3-scipy"),
     "export": Command("write a log as JSON, CSV or columns for ministat"),
     "scan": Command("turn photographs of QR codes into a log",

@@ -1,4 +1,4 @@
-"""show, export and report."""
+"""show and export, and what the report shares with them."""
 
 import csv
 import io
@@ -11,12 +11,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from idlebench.log.model import Estimate, Histogram
+from idlebench.log.model import Estimate
 from idlebench.qr.records import as_log
-from idlebench.report.figures import Colours, tail
 from idlebench.views.findings import FLAGS
 from idlebench.views.quantities import with_interval
-from support.command_output import chart_texts, rows
+from support.command_output import chart_texts, chart_titled, rows, table_rows
 from support.made_up_logs import boot_of, result, rich_boot, survey_boot, to_log
 from support.paths import ROOT
 
@@ -57,9 +56,9 @@ def test_states_and_the_audit_reach_terminal_and_page(idlebench, save):
     assert ["C6", "ipi", "39.7 µs (39.0 to 40.1)", "52 µs", "88 µs", "25 µs"] in rows(out)
     assert ["C6", "97.5%", "2.5 W", "310 µs (290 to 330)", "hlt"] in rows(out)
     assert "fail: C6 claims 20 us. [records 14, 12]" in out and "C6 claims 20 us." in page
-    charts = chart_texts(page)
-    assert any({"exit latency", "every CPU asleep", "88 µs"} <= set(texts) for texts in charts)
-    assert any({"break-even time", "C6 against hlt"} <= set(texts) for texts in charts)
+    assert {"by IPI", "39.7 µs", "all asleep", "88 µs"} <= set(
+        chart_titled(page, "Idle states: exit latency"))
+    assert "310 µs" in chart_titled(page, "Idle states: break-even time")
 
 
 def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
@@ -71,7 +70,7 @@ def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
         {"kind": "audit", "outcome": "fail", "text": "C6 is slow."},
         NOVEL | {"flags": ["no-sleep"], "lost": 3}))
     page = idlebench("report", log, "-o", "-").out
-    for text in idlebench("show", log).out, page[:page.index('id="conclusions"')]:
+    for text in idlebench("show", log).out, page[:page.index('id="checks"')]:
         for warning in ("self-check", "APIC ID 7", "Tables disagree", "interrupts: nmi=2",
                         "Flagged no-sleep", "Lost wake-ups: 3", "Firmware audit, fail: C6 is slow"):
             assert warning in text
@@ -82,34 +81,11 @@ def test_every_flag_of_the_kernel_is_explained():
     assert set(names) == {"virtual", *FLAGS}
 
 
-def test_advice_comes_first_and_spells_out_what_it_cites(idlebench, save):
-    page = idlebench("report", save("x.log", rich_boot()), "-o", "-").out
-    assert re.search(r"Use HLT below.*12: wake latency, [\d.]+ µs \(.*?\) with idle=hlt, wake=ipi"
-                     r".*Deep sleep buys turbo", page, re.DOTALL)
-
-
 def test_parts_of_an_experiment_that_share_no_factor_get_tables_of_their_own(idlebench, save):
     out = idlebench("show", save("x.log", boot_of(*(
         result("placement", {name: level, "core_type": "big"}, "rate", "", [1, 1])
         for name in ("destination", "policy") for level in "ab")))).out
     assert [row[0] for row in rows(out) if "core_type" in row] == ["destination", "policy"]
-
-
-def test_a_chart_of_differences_names_its_baselines_and_its_control(idlebench, save):
-    base = {"destination": "stay-busy", "working_set_bytes": 1 << 14, "burst_ns": 10 ** 6}
-    page = idlebench("report", save("x.log", boot_of(*(
-        result("placement", base | change, "rate_change", "%", [1, 2], baseline=base)
-        for change in ({"control": "twin"}, {"destination": "near-core"})))), "-o", "-").out
-    (texts,) = chart_texts(page)
-    assert {"+1.5%  against its twin", "+1.5%  against destination=stay-busy"} <= set(texts)
-
-
-def test_a_logarithmic_axis_has_ticks_below_zero_too(idlebench, save):
-    page = idlebench("report", save("x.log", boot_of(*(
-        result("e", {"idle": str(ns)}, "exit", "ns", [ns, ns]) for ns in (-2e6, 20, 5e6)))),
-        "-o", "-").out
-    ticks = [text for text in chart_texts(page)[0] if re.fullmatch(r"-?10* .s", text)]
-    assert any(tick.startswith("-") for tick in ticks) and len(ticks) <= 9
 
 
 def test_a_number_too_large_for_a_float_is_exported_as_null(idlebench):
@@ -130,7 +106,7 @@ def test_an_unknown_experiment_gets_a_table_and_unknown_kinds_are_ignored(idlebe
     assert expected in rows(idlebench("show", log).out)
     status, page, _ = idlebench("report", log, "-o", "-")
     assert status == 0
-    assert expected in [re.findall(r"<td[^>]*>([^<]*)", line) for line in page.splitlines()]
+    assert expected in table_rows(page)
 
 
 @pytest.mark.parametrize("machine_record", [True, False])
@@ -143,7 +119,7 @@ def test_emulated_figures_are_labelled_everywhere(idlebench, save, machine_recor
     (row,) = csv.DictReader(io.StringIO(idlebench("export", log, "--format", "csv").out))
     assert row["virtual"]
     page = idlebench("report", log, "-o", "-").out
-    assert "not hardware" in page and "wobble (emulated)" in chart_texts(page)[0]
+    assert "not hardware" in page and "not of hardware." in " ".join(chart_texts(page)[0])
 
 
 def test_text_from_firmware_and_file_names_stays_text(idlebench, save):
@@ -192,40 +168,6 @@ def test_only_selects_results(idlebench, save):
     assert idlebench("export", log, "--only", "idle=nap").status == 2
 
 
-def test_the_report_overlays_logs_in_every_kind_of_chart(idlebench, save):
-    logs = save("a.log", rich_boot()), save("b.log", rich_boot(2, 1.3, virtual="QEMU"))
-    assert idlebench("report", *logs, "-o", "x.html").status == 0
-    page = Path("x.html").read_text()
-    assert re.findall(r"<h2[^>]*>(\w+)", page) == [
-        "Conclusions", "Topology", "wake", "turbo", "heat", "Self", "Details"]
-    assert "<td>turbo</td><td>true</td><td>false</td>" in page
-    verdict, exits, _, dots, tails, sweep, series = (
-        {text.strip() for text in chart} for chart in chart_texts(page))
-    assert {"by ipi A", "by ipi B"} <= exits
-    assert {"A measured", "B emulated", "published"} <= verdict
-    assert {"wake=ipi", "C6 A", "C6 B", "latency (emulated: B)"} <= dots
-    assert {"wake=timer", "hlt A", "hlt B", "0.1%"} <= tails
-    assert {"0 Hz", "10 kHz", "C6 A", "C6 B"} <= sweep
-    assert {"spin A", "spin B", "time"} <= series
-
-
-def test_each_idle_method_of_a_laptop_has_its_own_colour():
-    colours = Colours()
-    assert len({colours.of("idle", method) for method in range(20)}) == 20
-
-
-def test_a_tail_is_the_share_of_samples_above_each_edge():
-    points = tail(Histogram([10, 20, 40, 80], [90, 9, 1]))
-    assert [(x, y.value) for x, y in points] == [(10, 1), (20, 0.1), (40, 0.01), (80, 0.005)]
-
-
-def test_the_report_never_overwrites_a_log_and_states_its_limit(idlebench, save):
-    log = save("x.log", *[boot_of()] * 13)
-    assert idlebench("report", "x.log:1", "-o", log).status == 2
-    status, _, err = idlebench("report", log, "-o", "x.html")
-    assert status == 2 and "at most 12 boots, and these logs hold 13" in err
-
-
 ODD_VALUES = st.sampled_from([None, True, 0, -1, 1e-300, 1e308, 10 ** 400, "", "x", [], [None], {},
                               {"edges": [1], "counts": []}, [[1], "x"], {"a": {"b": [1]}}])
 SAMPLES = [*{(r["kind"], r.get("metric")): r for r in rich_boot()}.values()]
@@ -243,7 +185,7 @@ def with_odd_fields(data):
 
 @pytest.mark.parametrize("words, examples", [
     ("show x.log", 40), ("export x.log --format csv", 20), ("export x.log --format ministat", 20),
-    ("compare x.log x.log", 20), ("report x.log -o x.html", 4)])
+    ("compare x.log x.log", 20), ("report x.log -o -", 15)])
 def test_fields_of_the_wrong_type_crash_nothing(idlebench, words, examples):
     @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
     @given(st.data())

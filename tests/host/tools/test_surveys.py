@@ -30,10 +30,10 @@ def test_a_soak_that_died_leaves_partial_results(idlebench, save):
 def test_the_report_draws_the_map_the_gaps_and_the_heartbeats(idlebench, save):
     page = idlebench("report", save("x.log", survey_boot()), "-o", "-").out
     heat_map, *others = chart_texts(page)
-    assert {"package 1", "core 3", "waker", "sleeper"} <= set(heat_map)
+    assert {"package 1", "core 3", "Waker →", "↓ Sleeper"} <= set(heat_map)
     assert heat_map.count("7.3") == 4 and heat_map.count("6.3") == 2
     assert len(others) == 2
-    assert "the limit of 150 µs" in page and "stayed at zero: stalls" in page
+    assert "the limit of 150 µs" in sum(others, []) and "stayed at zero: stalls" in page
 
 
 def test_totals_are_compared_without_a_test(idlebench, save):

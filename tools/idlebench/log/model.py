@@ -130,8 +130,8 @@ class Result:
 
     @property
     def caveats(self) -> list[str]:
-        """The flags, less the one that the whole run is labelled with."""
-        return [flag for flag in self.flags if flag != "virtual"]
+        """The flags, less those that the whole run is labelled with."""
+        return [flag for flag in self.flags if flag not in ("virtual", "hosted")]
 
     @cached_property
     def histogram(self) -> Histogram | None:
@@ -162,3 +162,9 @@ class Run:
         """The emulator or hypervisor, if any. Results tell even if the machine record is lost."""
         flagged = any("virtual" in result.flags for result in self.results)
         return text(self.machine.get("virtual")) or ("an unnamed host" if flagged else "")
+
+    @cached_property
+    def hosted(self) -> bool:
+        """Whether it was measured under Linux."""
+        return self.boot.first("machine").get("hosted") is True or any(
+            "hosted" in result.flags for result in self.results)

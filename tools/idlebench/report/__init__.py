@@ -1,1 +1,2 @@
-"""The HTML report: `page` assembles it, `figures` chooses the charts, the rest draw them."""
+"""The HTML report. `page` assembles its sections, `figures` chooses charts for results, and
+`drawing` draws them."""

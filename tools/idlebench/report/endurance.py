@@ -1,59 +1,52 @@
 """Charts for experiments with a duration: the histogram of gaps, and counts over time."""
 
 from collections.abc import Iterator
-
-from matplotlib.ticker import FuncFormatter, NullLocator
+from functools import partial
 
 from idlebench.log.model import Estimate, Histogram, Run, number, text
 from idlebench.log.records import Record
-from idlebench.report.canvas import PALETTE, Chart, fit_axis, new_figure, plain, to_uri
-from idlebench.report.lines import Axis, Line, Style, line_chart
+from idlebench.report import words
+from idlebench.report.arrangement import Curve
+from idlebench.report.charts import Chart, Charts, Shown
+from idlebench.report.drawing.bars import LIMIT_PEN, draw_bars
+from idlebench.report.drawing.frame import Frame, line_entry
+from idlebench.report.drawing.lines import Step
+from idlebench.report.drawing.scale import Scale
+from idlebench.report.figures import line_charts
 from idlebench.views.quantities import quantity
-from idlebench.views.tables import emulated_label
 from idlebench.views.totals import counts, heartbeats
 
-MAX_COUNTS = len(PALETTE)
 
-
-def gap_chart(run: Run, gaps: Record, histogram: Histogram) -> Chart:
+def gap_chart(charts: Charts, run: Run, gaps: Record, histogram: Histogram) -> Chart:
     unit = text(gaps.get("unit"))
     limit = number(gaps.get("limit_ns")) if unit == "ns" else None
-    figure = new_figure(7.6, 2.1)
-    axes = figure.add_subplot()
-    axes.stairs(histogram.counts, histogram.edges, fill=True, color=PALETTE[0])
-    words = "Gaps by their length."
-    if limit is not None:
-        axes.axvline(limit, color=PALETTE[1], linestyle="--")
-        words += f" The dashed line is the limit of {quantity(limit, unit)}."
-    fit_axis(axes, "x", histogram.edges + ([] if limit is None else [limit]), unit, 9)
-    axes.set(yscale="log", ylim=(0.5, max(10, 2 * max(histogram.counts))), ylabel="gaps",
-             xlabel=plain(f"{run.letter} gap{emulated_label([run])}".strip()))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: quantity(value)))
-    axes.yaxis.set_minor_locator(NullLocator())
-    return Chart(to_uri(figure), words)
+    key = [] if limit is None else [line_entry(f"the limit of {quantity(limit, unit)}", LIMIT_PEN)]
+    frame = Frame(words.chart_title(text(gaps.get("experiment")), "gaps by their length"),
+                  "A gap is a time in which the watching CPU did not run.",
+                  charts.boot_key([run]) + key)
+    lengths = Scale(histogram.edges + ([] if limit is None else [limit]), unit, "Length of gap")
+    return charts.make(frame, partial(draw_bars, histogram=histogram, x=lengths, counted="Gaps",
+                                      pen=charts.colours.pen(run), limit=limit), [Shown(run, gaps)])
 
 
-def progress_chart(run: Run, beats: list[Record]) -> Chart | None:
+def progress_charts(charts: Charts, run: Run, experiment: str, beats: list[Record]) -> list[Chart]:
     """Counts that stayed at zero are named, not drawn."""
     last = counts(beats[-1])
-    grown = [name for name, total in last.items() if number(total)][:MAX_COUNTS]
-    timed = [(time, counts(beat)) for beat in beats
+    timed = [(beat, time, counts(beat)) for beat in beats
              if (time := number(beat.get("elapsed_s"))) is not None]
-    if not grown or not timed:
-        return None
-    lines = [Line(Style(name, PALETTE[index], index),
-                  [(time, Estimate(number(seen.get(name)), None, None)) for time, seen in timed])
-             for index, name in enumerate(grown)]
-    zero = ", ".join(name for name, total in last.items() if total == 0)
-    remark = f" These stayed at zero: {zero}." if zero else ""
-    return Chart(line_chart({run.letter: lines}, Axis("time", "s", signed=True),
-                            Axis(f"count so far{emulated_label([run])}", "")),
-                 f"The totals at each heartbeat.{remark}")
+    curves = [Curve(run, {"count_of": words.heading(name)}, [
+        Step(run, beat, time, Estimate(number(seen.get(name)), None, None))
+        for beat, time, seen in timed]) for name, total in last.items() if number(total)]
+    zero = ", ".join(words.heading(name) for name, total in last.items() if total == 0)
+    frame = Frame(words.chart_title(experiment, "counts over time"),
+                  zero and f"These stayed at zero: {zero}.")
+    return line_charts(charts, frame, curves, partial(Scale, unit="s", label="Time", linear=True),
+                       partial(Scale, unit="", label="Count so far"))
 
 
-def endurance_charts(run: Run, experiment: str) -> Iterator[Chart]:
+def endurance_charts(charts: Charts, run: Run, experiment: str) -> Iterator[Chart]:
     for gaps in run.boot.all("gaps"):
         if text(gaps.get("experiment")) == experiment and (found := Histogram.of(gaps)):
-            yield gap_chart(run, gaps, found)
-    if (beats := heartbeats(run).get(experiment)) and (chart := progress_chart(run, beats)):
-        yield chart
+            yield gap_chart(charts, run, gaps, found)
+    if beats := heartbeats(run).get(experiment):
+        yield from progress_charts(charts, run, experiment, beats)

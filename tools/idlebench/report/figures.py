@@ -1,65 +1,49 @@
 """Chooses charts from the shape of the records alone, so that new experiments get them too."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from idlebench.log.model import (Estimate, Factors, Histogram, Result, Run, Scalar, array, fields,
-                                 group_by, number, numbers, text)
+from idlebench.log.model import (Estimate, Histogram, Result, Run, array, fields, group_by, number,
+                                 text)
 from idlebench.log.records import Record
-from idlebench.report.canvas import PALETTE, Chart
-from idlebench.report.dots import Dot, dot_chart
-from idlebench.report.lines import Axis, Line, Style, line_chart
-from idlebench.views.quantities import describe, estimate_parts, field_unit, level
-from idlebench.views.tables import baseline_of, emulated_label, names_in
+from idlebench.report import words
+from idlebench.report.arrangement import Curve, as_groups, as_panels
+from idlebench.report.charts import Chart, Charts, Shown
+from idlebench.report.drawing.canvas import Pen
+from idlebench.report.drawing.dots import Dot
+from idlebench.report.drawing.frame import Frame, marker_entry
+from idlebench.report.drawing.heat_map import draw_heat_map
+from idlebench.report.drawing.lines import INTERVAL, LinePlot, Step
+from idlebench.report.drawing.scale import SHARE, Scale
+from idlebench.views.matrix import PAIR_FACTORS, Matrix, matrices
+from idlebench.views.percentiles import LEAST_SAMPLES, LEAST_TO_BOUND_P99, percentile
+from idlebench.views.quantities import UNKNOWN, field_unit, quantity
 
-MAX_ROWS = 120
-MAX_PANELS = 12
-MAX_LINES = 24
 LEAST_SWEEP = 3  # a line through two levels would suggest a shape that nobody measured
 
 
-class Colours:
-    """Gives each level of a factor one colour throughout a page."""
-
-    def __init__(self) -> None:
-        self.seen: dict[str, dict[Scalar, int]] = {}
-
-    def of(self, name: str, value: Scalar) -> str:
-        levels = self.seen.setdefault(name, {})
-        return PALETTE[levels.setdefault(value, len(levels)) % len(PALETTE)]
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
 
 
-class Arrangement:
-    """Of the factors that vary, one picks the colour and the others pick the panel."""
-
-    def __init__(self, rows: Sequence[Factors], colours: Colours, along: str = "") -> None:
-        names = [name for name in names_in(rows) if name != along]
-        levels = {name: len({row.get(name) for row in rows}) for name in names}
-        varying = [name for name in names if levels[name] > 1]
-        self.hue = max(varying, key=lambda name: (name == "idle", levels[name]), default="")
-        self.facets = [name for name in varying if name != self.hue]
-        self.fixed = describe({name: rows[0].get(name) for name in names if name not in varying})
-        self.colours = colours
-
-    def panel(self, factors: Factors) -> str:
-        shown = {name: factors[name] for name in self.facets if name in factors}
-        return describe(shown) if self.facets else self.fixed
-
-    def style(self, factors: Factors, run: Run) -> Style:
-        if not self.hue:
-            return Style(run.letter, PALETTE[run.index % len(PALETTE)], run.index)
-        value = factors.get(self.hue)
-        name = value if isinstance(value, str) else (
-            f"no {self.hue}" if value is None else f"{self.hue}={level(self.hue, value)}")
-        return Style(f"{name} {run.letter}".strip(), self.colours.of(self.hue, value), run.index)
-
-    def caption(self, words: str, shortened: bool) -> str:
-        fixed = f" All with {self.fixed}." if self.fixed and self.facets else ""
-        return words + fixed + (" Only the first part fits this chart." if shortened else "")
+def subject(result: Result) -> str:
+    return words.capital(words.metric_name(result.metric))
 
 
-def metric_label(results: Sequence[Result]) -> str:
-    return results[0].metric.replace("_", " ") + emulated_label(result.run for result in results)
+def frame_of(result: Result, qualifier: str = "", about: str = "") -> Frame:
+    name = sentences(words.metric_name(result.metric), qualifier)
+    place = " under Linux" * result.run.hosted
+    return Frame(words.chart_title(result.experiment, name + place), about or words.meaning(result))
+
+
+def short_figure(value: float | None, unit: str, signed: bool = False) -> str:
+    """With a chart's few digits, and without a long unit, which its axis has."""
+    if value is None:
+        return UNKNOWN
+    value = round(value, 2) if signed and unit == "%" else value
+    value = float(f"{value:.3g}") if abs(value) < 1000 or unit == "ns" else value
+    return "+" * (signed and value > 0) + quantity(value or 0, unit if len(unit) < 4 else "")
 
 
 def trimmed_histogram(result: Result) -> Histogram | None:
@@ -73,80 +57,60 @@ def trimmed_histogram(result: Result) -> Histogram | None:
     return Histogram(edges, counts)
 
 
-def against(results: Sequence[Result]) -> str:
-    """A sentence that names the baselines, if there are any."""
-    names = dict.fromkeys(filter(None, map(baseline_of, results)))
-    return f" Against {'; '.join(names)}." if names else ""
+def dot_of(result: Result, pen: Pen, kind: str) -> Dot:
+    figure = short_figure(result.estimate.value, result.unit, result.is_difference)
+    return Dot(result.run, result.record, pen, result.estimate, figure, result.caveats,
+               trimmed_histogram(result), percentile(result), kind)
 
 
-def dots(results: Sequence[Result], colours: Colours) -> Chart:
-    layout = Arrangement([result.factors for result in results], colours)
-    baselines_differ = len(set(map(baseline_of, results))) > 1
-    rows: list[Dot | str] = []
-    for title, panel in group_by(results, lambda result: layout.panel(result.factors)).items():
-        rows += [title] if title else []
-        for result in panel:
-            label, colour, _ = layout.style(result.factors, result.run)
-            if result.run.letter:
-                colour = PALETTE[result.run.index % len(PALETTE)]
-            value, _ = estimate_parts(result.estimate, result.unit, result.is_difference)
-            remarks = [value, *result.caveats]
-            remarks += [f"against {baseline_of(result)}"] if baselines_differ else []
-            rows.append(Dot(label, colour, result.estimate, "  ".join(remarks),
-                            bool(result.caveats), trimmed_histogram(result),
-                            number(result.further.get("p99"))))
-    words = "Each dot is a value, with a bar for its 95% interval."
-    if not baselines_differ:
-        words += against(results)
-    if any(result.histogram for result in results):
-        words += (" The shape is the distribution of all samples, widened where they are few, and "
-                  "the stroke is the 99th percentile.")
-    if any(result.caveats for result in results):
-        words += " Hollow dots are flagged."
-    first = results[0]
-    return Chart(dot_chart(rows[:MAX_ROWS], metric_label(results), first.unit, first.is_difference),
-                 layout.caption(words, len(rows) > MAX_ROWS))
+def dot_charts(charts: Charts, results: Sequence[Result]) -> list[Chart]:
+    colours, first = charts.colours, results[0]
+    groups, fixed = as_groups([
+        (words.conditions(r),
+         dot_of(r, colours.pen(r.run, r.factors.get("idle")), colours.letter(r.run)))
+        for r in results])
+    frame = frame_of(first, about=sentences(words.meaning(first), fixed))
+    return charts.of_dots(frame, groups, subject(first), first.unit, first.is_difference)
 
 
-def line_style(layout: Arrangement, results: Sequence[Result]) -> Style:
-    """The style of one line, whose label carries the flags of its results."""
-    style = layout.style(results[0].factors, results[0].run)
-    flags = sorted({flag for result in results for flag in result.caveats})
-    return style._replace(label=f"{style.label} ({', '.join(flags)})") if flags else style
+def line_charts(charts: Charts, frame: Frame, curves: Sequence[Curve],
+                x: Callable[[list[float]], Scale], y: Callable[[list[float]], Scale],
+                marked: bool = False) -> list[Chart]:
+    """`x` and `y` make a scale for the values."""
+    steps = [step for curve in curves for step in curve.steps]
+    if not steps:
+        return []
+    panels, key, fixed = as_panels(charts, curves, marked)
+    if marked and any(None not in step.y for step in steps):
+        key.append(INTERVAL)
+    if marked and any(step.flags for step in steps):
+        key.append(marker_entry("flagged", Pen(), hollow=True))
+    plot = LinePlot(panels, x([step.x for step in steps]),
+                    y([end for step in steps for end in step.y if end is not None]), marked)
+    return charts.of_lines(frame._replace(about=sentences(frame.about, fixed), key=key), plot)
 
 
-def chart_of_lines(layout: Arrangement, found: Sequence[tuple[Factors, Line]], x: Axis, y: Axis,
-                   words: str, marked: bool = False) -> Chart:
-    groups = group_by(found, lambda item: layout.panel(item[0]))
-    panels = {title: [line for _, line in group[:MAX_LINES]]
-              for title, group in list(groups.items())[:MAX_PANELS]}
-    shortened = sum(map(len, panels.values())) < len(found)
-    return Chart(line_chart(panels, x, y, marked), layout.caption(words, shortened))
-
-
-def tail(histogram: Histogram) -> list[tuple[float, Estimate]]:
-    """The share of samples at or above each edge. The last is drawn as half a sample."""
-    total = sum(histogram.counts)
+def tail(histogram: Histogram) -> list[tuple[float, float]]:
+    """The share of samples at or above each edge. The largest sample is at the last."""
+    total = max(sum(histogram.counts), 1)
     passed = itertools.accumulate(histogram.counts, initial=0)
-    return [(edge, Estimate(max(total - count, 0.5) / total, None, None))
-            for edge, count in zip(histogram.edges, passed)]
+    return [(edge, max(total - count, 1) / total) for edge, count in zip(histogram.edges, passed)]
 
 
-def tails(results: Sequence[Result], colours: Colours) -> Chart:
-    layout = Arrangement([result.factors for result in results], colours)
-    found = [(result.factors, Line(line_style(layout, [result]), tail(histogram)))
-             for result in results if (histogram := trimmed_histogram(result))]
-    return chart_of_lines(
-        layout, found, Axis(metric_label(results), results[0].unit),
-        Axis("samples above", "share"),
-        "The tails: the share of samples that lie above each value. A line crosses 1% at its 99th "
-        "percentile and ends at its largest sample.")
+def tail_charts(charts: Charts, results: Sequence[Result]) -> list[Chart]:
+    curves = [Curve(r.run, r.factors, [Step(r.run, r.record, x, Estimate(y, None, None), r.caveats)
+                                       for x, y in tail(histogram)])
+              for r in results if (histogram := trimmed_histogram(r))]
+    first = results[0]
+    return line_charts(
+        charts, frame_of(first, "in the tail", "Each line ends at its largest sample."), curves,
+        partial(Scale, unit=first.unit, label=subject(first)),
+        partial(Scale, unit=SHARE, label="Samples that took at least so long"))
 
 
 def sweep_lines(results: Sequence[Result], along: str) -> list[list[Result]]:
-    return list(group_by(results, lambda result: (
-        result.run, frozenset(item for item in result.factors.items() if item[0] != along)
-    )).values())
+    return list(group_by(results, lambda result: (result.run, frozenset(
+        item for item in words.conditions(result).items() if item[0] != along))).values())
 
 
 def swept_factor(results: Sequence[Result]) -> str | None:
@@ -158,47 +122,70 @@ def swept_factor(results: Sequence[Result]) -> str | None:
     return best if best is not None and 1.5 * lines[best] <= len(results) else None
 
 
-def sweep(results: Sequence[Result], along: str, colours: Colours) -> Chart:
-    layout = Arrangement([result.factors for result in results], colours, along)
-    found = []
-    for group in sweep_lines(results, along):
-        points = sorted(((float(r.factors[along] or 0), r.estimate) for r in group),
-                        key=lambda point: point[0])
-        found.append((group[0].factors, Line(line_style(layout, group), points)))
+def sweep_charts(charts: Charts, results: Sequence[Result], along: str,
+                 of_p99: bool = False) -> list[Chart]:
+    def step(result: Result) -> Step:
+        y = Estimate(percentile(result).value, None, None) if of_p99 else result.estimate
+        return Step(result.run, result.record, float(result.factors[along] or 0), y, result.caveats)
+
     first = results[0]
-    return chart_of_lines(layout, found, Axis(along, field_unit(along)),
-                          Axis(metric_label(results), first.unit, first.is_difference),
-                          f"Bars and bands are 95% intervals.{against(results)}", marked=True)
+    results = [result for result in results if step(result).y.value is not None]
+    curves = [Curve(line[0].run, {k: v for k, v in words.conditions(line[0]).items() if k != along},
+                    sorted(map(step, line), key=lambda each: each.x))
+              for line in sweep_lines(results, along)]
+    frame, label = frame_of(first, f"by {words.heading(along)}"), subject(first)
+    if of_p99:
+        about = f"Only results with at least {LEAST_SAMPLES['p99']} samples have a p99."
+        if any(percentile(result).unbounded for result in results):
+            about += f" Some have under {LEAST_TO_BOUND_P99}, too few to bound it."
+        frame, label = frame_of(first, f"at p99, by {words.heading(along)}", about), "p99"
+    return line_charts(
+        charts, frame, curves,
+        lambda xs: Scale(xs, field_unit(along), words.capital(words.heading(along)),
+                         levels=sorted(set(xs))),
+        partial(Scale, unit=first.unit, label=label, from_zero=first.is_difference), marked=True)
 
 
-def result_charts(results: Sequence[Result], colours: Colours) -> Iterator[Chart]:
-    """The charts for the results of one metric of one experiment."""
+def heat_map(charts: Charts, matrix: Matrix) -> Chart:
+    results = list(matrix.results.values())
+    first = results[0]
+    levels = words.phrases({k: v for k, v in first.factors.items() if k not in PAIR_FACTORS})
+    about = sentences("Each square is a pair of CPUs, named by APIC ID.",
+                      levels and f"Conditions: {levels}.", matrix.remarks)
+    return charts.make(frame_of(first, first.run.letter and f"in boot {first.run.letter}", about),
+                       partial(draw_heat_map, matrix=matrix),
+                       [Shown(result.run, result.record, result.caveats) for result in results])
+
+
+def result_charts(charts: Charts, results: Sequence[Result]) -> tuple[list[Chart], list[Chart]]:
+    """For the results of one metric of one experiment: its charts, and those of its tails."""
     results = [result for result in results if result.estimate.value is not None]
+    if maps := matrices(results):
+        return [heat_map(charts, matrix) for matrix in maps], []
     shapes = group_by(results, lambda result: frozenset(result.factors)).values()
     sweeps = [([r for line in sweep_lines(group, along) if len(line) > 1 for r in line], along)
               for group in shapes if (along := swept_factor(group)) is not None]
     swept = {result for group, _ in sweeps for result in group}
-    for group, along in sweeps[:MAX_PANELS]:
-        yield sweep(group, along, colours)
-    if rest := [result for result in results if result not in swept]:
-        yield dots(rest, colours)
-    if spread := [result for result in results if result.histogram]:
-        yield tails(spread, colours)
+    main = [chart for group, along in sweeps for chart in sweep_charts(charts, group, along)]
+    rest = [result for result in results if result not in swept]
+    if rest:  # An experiment lists its main results first.
+        main = main + dot_charts(charts, rest) if results[0] in swept else (
+            dot_charts(charts, rest) + main)
+    tails = [chart for group, along in sweeps for chart in sweep_charts(charts, group, along, True)]
+    return main, tails + (tail_charts(charts, rest) if rest else [])
 
 
-def series_charts(series: Sequence[tuple[Run, Record]], colours: Colours) -> Iterator[Chart]:
-    """One chart over time for each metric."""
-    read = [(run, record) for run, record in series if numbers(record.get("values"))]
-    groups = group_by(read, lambda item: (text(item[1].get("metric")), text(item[1].get("unit"))))
-    for (metric, unit), group in groups.items():
-        factors = [fields(record.get("factors")) for _, record in group]
-        layout = Arrangement(factors, colours)
-        found = []
-        for levels, (run, record) in zip(factors, group):
-            readings = zip(array(record.get("seconds")), array(record.get("values")))
-            points = [(time, Estimate(number(value), None, None))
-                      for time, value in readings if number(time) is not None]
-            found.append((levels, Line(layout.style(levels, run), points)))
-        label = metric.replace("_", " ") + emulated_label(run for run, _ in group)
-        yield chart_of_lines(layout, found, Axis("time", "s", signed=True), Axis(label, unit),
-                             f"{label.capitalize()} over time.")
+def series_charts(charts: Charts, series: Sequence[tuple[Run, Record]]) -> list[Chart]:
+    """For the series of one experiment: a chart over time for each metric."""
+    def curve(run: Run, record: Record) -> Curve:
+        readings = zip(array(record.get("seconds")), array(record.get("values")))
+        return Curve(run, fields(record.get("factors")), [
+            Step(run, record, time, Estimate(value, None, None)) for time, value in readings
+            if number(time) is not None and number(value) is not None])
+
+    groups = group_by(series, lambda item: tuple(
+        text(item[1].get(name)) for name in ("experiment", "metric", "unit")))
+    return [chart for (experiment, metric, unit), group in groups.items() for chart in line_charts(
+        charts, Frame(words.chart_title(experiment, f"{words.metric_name(metric)} over time"), ""),
+        list(itertools.starmap(curve, group)), partial(Scale, unit="s", label="Time", linear=True),
+        partial(Scale, unit=unit, label=words.capital(words.metric_name(metric))))]

@@ -1,47 +1,68 @@
-"""Charts of what each idle state costs."""
+"""What each idle state costs, as `depth` derives it."""
 
 from collections.abc import Iterator, Sequence
 
-from idlebench.log.model import Estimate, Run, group_by
-from idlebench.report.canvas import MUTED, PALETTE, Chart
-from idlebench.report.dots import Dot, dot_chart
-from idlebench.report.figures import MAX_ROWS
-from idlebench.views.quantities import quantity
+from idlebench.log.model import Estimate, Factors, Run, group_by
+from idlebench.report import words
+from idlebench.report.arrangement import as_groups
+from idlebench.report.charts import Chart, Charts
+from idlebench.report.drawing.canvas import shorten
+from idlebench.report.drawing.dots import CLAIMED, Dot, Group, Row
+from idlebench.report.drawing.frame import Frame
+from idlebench.report.figures import sentences, short_figure
+from idlebench.views.percentiles import Percentile
 from idlebench.views.states import State, states
-from idlebench.views.tables import emulated_label
+
+EXIT = ("Median latency at the longest sleep, less that of a polling CPU: for one core, with all "
+        "CPUs asleep, and as firmware claims it.")
+BREAK_EVEN = "The idle time from which a state uses less energy than the shallower one."
 
 
-def dot(state: State, label: str, colour: str, field: str, p99: str = "") -> Dot:
-    estimate = state.estimate(field)
-    return Dot(f"{label} {state.run.letter}".strip(), colour, estimate,
-               "  ".join([quantity(estimate.value, "ns"), *state.caveats]), bool(state.caveats),
-               p99=state.number(p99))
+def dot(charts: Charts, state: State, estimate: Estimate, p99: Percentile = Percentile(None),
+        kind: str = "") -> Dot:
+    return Dot(state.run, state.record, charts.colours.pen(state.run, state.text("idle")), estimate,
+               short_figure(estimate.value, "ns"), state.caveats, p99=p99,
+               kind=sentences(charts.colours.letter(state.run), shorten(kind, 100)))
 
 
-def exits(state: State) -> list[Dot]:
-    dots = [dot(state, "every CPU asleep", PALETTE[1], "package_exit_ns", "package_exit_p99_ns")]
-    if state.text("wake") != "platform":
-        dots.insert(0, dot(state, f"by {state.text('wake')}", PALETTE[0], "exit_ns", "exit_p99_ns"))
-    dots.append(Dot(f"firmware's claim {state.run.letter}".strip(), MUTED,
-                    Estimate(state.claimed_ns, None, None), quantity(state.claimed_ns, "ns")))
-    return [each for each in dots if each.estimate.value is not None]
+def exits(charts: Charts, state: State) -> Iterator[Dot]:
+    if (wake := state.text("wake")) != "platform":
+        yield dot(charts, state, state.estimate("exit_ns"), state.p99("exit_p99_ns"),
+                  words.phrase("wake", wake).removeprefix("woken "))
+    yield dot(charts, state, state.estimate("package_exit_ns"), state.p99("package_exit_p99_ns"),
+              "all asleep")
+    claim = dot(charts, state, Estimate(state.claimed_ns, None, None), kind="claimed")
+    yield claim._replace(flags=(), pen=CLAIMED)
 
 
-def state_charts(runs: Sequence[Run]) -> Iterator[Chart]:
+def identity(state: State) -> Factors:
+    return {"idle": state.text("idle"), "core_type": state.text("core_type") or None}
+
+
+def exit_charts(charts: Charts, found: Sequence[State]) -> list[Chart]:
+    groups = []
+    for kind, cores in group_by(found, lambda state: identity(state)["core_type"]).items():
+        rows = [Row(idle, [each for state in same for each in exits(charts, state)
+                           if each.estimate.value is not None])
+                for idle, same in group_by(cores, lambda state: state.text("idle")).items()]
+        groups.append(Group(words.capital(words.phrase("core_type", kind)),
+                            [row for row in rows if row.dots]))
+    return charts.of_dots(Frame("Idle states: exit latency", EXIT),
+                          [group for group in groups if group.rows], "Exit latency", "ns")
+
+
+def break_even_charts(charts: Charts, found: Sequence[State]) -> list[Chart]:
+    """A time with a note is only a bound. The table has those."""
+    dots = [(identity(state) | {"against": state.text("against")},
+             dot(charts, state, state.estimate("break_even_ns"))) for state in found
+            if state.estimate("break_even_ns").value and not state.text("break_even_note")]
+    if not dots:
+        return []
+    groups, fixed = as_groups(dots)
+    return charts.of_dots(Frame("Idle states: break-even time", sentences(BREAK_EVEN, fixed)),
+                          groups, "Break-even time", "ns")
+
+
+def state_charts(charts: Charts, runs: Sequence[Run]) -> list[Chart]:
     found = states(runs)
-    label = emulated_label(state.run for state in found)
-    rows: list[Dot | str] = []
-    for name, same in group_by(found, lambda state: state.name).items():
-        if dots := [each for state in same for each in exits(state)]:
-            rows += [name, *dots]
-    if rows:
-        yield Chart(dot_chart(rows[:MAX_ROWS], f"exit latency{label}", "ns", False),
-                    "Median latency at the longest sleep, less a polling CPU's, with its 95% "
-                    "interval. The stroke is the 99th percentile. Hollow dots are flagged.")
-    times = [dot(state, f"{state.name} against {state.text('against')}", PALETTE[2],
-                 "break_even_ns")
-             for state in found
-             if state.estimate("break_even_ns").value and not state.text("break_even_note")]
-    if times:
-        yield Chart(dot_chart(times[:MAX_ROWS], f"break-even time{label}", "ns", False),
-                    "The idle time from which a state uses less energy than the shallower one.")
+    return exit_charts(charts, found) + break_even_charts(charts, found)

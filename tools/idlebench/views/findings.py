@@ -4,11 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from idlebench.log.model import Estimate, Result, Run, fields, number, numbers, text
+from idlebench.log.model import Estimate, Run, fields, number, numbers, text
 from idlebench.log.records import Record
-from idlebench.views import totals
 from idlebench.views.quantities import describe, level, quantity, with_interval
-from idlebench.views.tables import baseline_of, by_metric
 
 FLAGS = {
     "check-failed": "a self-check of the instrument failed in this boot",
@@ -91,12 +89,6 @@ def audit(run: Run) -> list[Statement]:
     return [Statement.of(record, "outcome") for record in run.boot.all("audit")]
 
 
-def sources(run: Run, statement: Statement) -> list[str]:
-    """The results that a statement cites, in words."""
-    return [f"{result.record['seq']}: {result.experiment} {result.metric}, {spell_out(result)}"
-            for result in run.results if result.record["seq"] in statement.cited]
-
-
 def counted(count: float, noun: str) -> str:
     return f"{count:,g} {noun}{'' if count == 1 else 's'}"
 
@@ -163,39 +155,3 @@ def warnings(run: Run) -> list[str]:
     if unexpected:
         found.append(f"Unexpected interrupts: {describe(unexpected)}.")
     return found
-
-
-def spell_out(result: Result) -> str:
-    figure = with_interval(result.estimate, result.unit, result.is_difference)
-    caveats = f", flagged {' and '.join(result.caveats)}" if result.caveats else ""
-    return f"{figure} with {describe(result.factors) or 'no factors'}{caveats}"
-
-
-def highlight(results: list[Result]) -> str:
-    """The range of a latency, or the largest of some differences. Nothing for other metrics."""
-    sound = [r for r in results if r.estimate.value is not None and "no-sleep" not in r.flags]
-    if not sound:
-        return ""
-    if sound[0].is_difference:
-        clear = [result for result in sound if result.estimate.excludes_zero]
-        if not clear:
-            return "No interval excludes zero."
-        largest = max(clear, key=lambda result: abs(result.estimate.value or 0))
-        return (f"Largest: {spell_out(largest)}, against {baseline_of(largest) or 'itself'}. "
-                f"Intervals that exclude zero: {len(clear)} of {len(sound)}.")
-    if sound[0].metric != "latency":
-        return ""
-    sound.sort(key=lambda result: result.estimate.value or 0)
-    if len(sound) == 1:
-        return f"{spell_out(sound[0])}."
-    return f"From {spell_out(sound[0])}, to {spell_out(sound[-1])}."
-
-
-def highlights(run: Run) -> list[tuple[str, str]]:
-    """Topics and texts for the experiments on which the kernel gave no verdict."""
-    judged = {verdict.experiment for verdict in verdicts(run) if verdict.effect.value is not None}
-    return [
-        (f"{group[0].experiment}: {group[0].metric}", sentence)
-        for group in by_metric(run.results)
-        if group[0].experiment not in judged and (sentence := highlight(group))
-    ] + totals.conclusions(run)

@@ -10,7 +10,8 @@ from idlebench.log.records import Record
 from idlebench.views.percentiles import LEAST_SAMPLES, MEDIANS, UNBOUNDED_NOTE, percentile
 from idlebench.views.quantities import UNKNOWN, describe, estimate_parts, level, quantity
 
-HEADINGS = {"p999": "p99.9", "p99_low": "p99 at least", "p99_high": "p99 at most"}
+HEADINGS = {"p999": "p99.9", "p99_low": "p99 at least", "p99_high": "p99 at most",
+            "smi_samples": "hit by SMIs"}
 QUALIFIERS = {"control", "core_type"}  # factors that any part of an experiment may have
 
 
@@ -121,7 +122,8 @@ def result_table(results: Sequence[Result]) -> Table:
     parts = [estimate_parts(r.estimate, r.unit, r.is_difference) for r in results]
     further = [Column(HEADINGS.get(name, name), [further_figure(r, name) for r in results], True)
                for name in names_in(result.further for result in results)]
-    counts = Column("n", [quantity(result.n) for result in results], True)
+    counts = Column("samples" if first.metric in MEDIANS else "n",
+                    [quantity(result.n) for result in results], True)
     further, note = fold_constants([*further, counts])
     if any(percentile(result).unbounded for result in results):
         note = f"{note} {UNBOUNDED_NOTE}".strip()

@@ -1,0 +1,44 @@
+"""Makes the README's picture: the top of a report of the model, and its first chart."""
+
+import io
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from support import machines, model
+from support.browser import chromium
+from support.paths import BUILD
+
+OPTIONS = "run=wake,sibling,depth budget=20us"
+WIDTH, DENSITY = 1000, 1.5
+# Drops what lies between the answer and the first experiment, and all after its first chart.
+CUT = """{
+    const between = new Range(), rest = new Range();
+    between.setStartAfter(document.querySelector("#advice + dl"));
+    between.setEndBefore(document.querySelector("#experiment-1"));
+    between.deleteContents();
+    rest.selectNodeContents(document.querySelector("main"));
+    rest.setStartAfter(document.querySelector("figure"));
+    rest.deleteContents();
+    Math.ceil(document.querySelector("figure").getBoundingClientRect().bottom) + 16;
+}"""
+
+
+def main(picture):
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        log = model.log_of(model.dumps_of(machines.SERVER), OPTIONS)
+        Path(folder, "model.log").write_bytes(log)
+        subprocess.run([BUILD / "idlebench", "report", "model.log", "-o", "model.html"],
+                       cwd=folder, check=True)
+        browser.open(Path(folder, "model.html"), (WIDTH, 3000), density=DENSITY)
+        height = browser.evaluate(CUT)
+        shot = Image.open(io.BytesIO(browser.screenshot())).convert("RGB")
+    shot = shot.crop((0, 0, shot.width, round(height * DENSITY)))
+    shot.quantize(256, Image.Quantize.MAXCOVERAGE).save(picture, optimize=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,160 @@
+"""The report in Chromium: on a desk, on a phone, in the dark and on paper."""
+
+import gzip
+import io
+import json
+import re
+import subprocess
+from functools import cache
+
+import pytest
+from PIL import Image, ImageStat
+
+from support.browser import A4_INCHES, DESKTOP, LETTER_INCHES, PHONE, chromium, is_installed
+from support.command_output import chart_texts, charts, table_rows
+from support.paths import BUILD, ROOT
+from support.report_logs import hosted_log, log_of
+
+pytestmark = pytest.mark.skipif(not is_installed(), reason="needs chromium")
+
+PAGES = ["hybrid", "server", "before after", "failed-check", "dead-cpu", "before live", "released"]
+# Pairs of texts that overlap, and texts that leave their chart. Line boxes are taller than letters.
+COLLISIONS = """svgs => svgs.flatMap(svg => {
+    document.body.innerHTML = svg.replace(/'Liberation Sans',Arial,Helvetica/, "'DejaVu Sans'");
+    const frame = document.querySelector("svg").getBoundingClientRect();
+    const boxes = [...document.querySelectorAll("text")].map(
+        text => [text.textContent, text.getBoundingClientRect()]);
+    const overlap = (a, b) => a.left < b.right && b.left < a.right
+        && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+    return boxes.flatMap(([text, a], index) => [
+        ...a.left < frame.left - 1 || a.right > frame.right + 1 || a.bottom > frame.bottom
+            ? [text] : [],
+        ...boxes.slice(0, index).filter(([, b]) => overlap(a, b)).map(([other]) => [text, other])]);
+})"""
+DEAD_LINKS = "[...document.links].map(link => link.hash).filter(to => !document.querySelector(to))"
+# Of the first and the last link to each kind of target, those whose target is then folded away, off
+# the screen, or under the menu or a table's headings.
+HIDDEN_TARGETS = """Object.values(Object.groupBy(document.links, link => link.hash.split("-")[0]))
+.flatMap(links => [...new Set([links[0].hash, links.at(-1).hash])]).filter(hash => {
+    location.hash = hash;
+    const target = document.querySelector(":target"), box = target.getBoundingClientRect();
+    return !box.height || !target.contains(document.elementFromPoint(box.left + 9, box.top + 4));
+})"""
+IMAGE_SCALES = """[...document.images].filter(image => image.checkVisibility())
+.map(image => image.width / image.getAttribute("width"))"""
+UNFOLD = "document.querySelectorAll('details').forEach(details => details.open = true)"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def page_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    others = {"live": lambda: hosted_log("before"), "released": lambda: gzip.decompress(
+        (ROOT / "tests/logs/format-1-all.log.gz").read_bytes())}
+
+    @cache
+    def make(scenes):
+        for scene in scenes.split():
+            (folder / scene).write_bytes(others[scene]() if scene in others else log_of(scene))
+        subprocess.run([BUILD / "idlebench", "report", *scenes.split(), "-o", f"{scenes}.html"],
+                       cwd=folder, check=True, capture_output=True)
+        return folder / f"{scenes}.html"
+
+    return make
+
+
+@pytest.fixture
+def blank(browser, tmp_path):
+    (tmp_path / "blank.html").write_text("<!DOCTYPE html>")
+    browser.open(tmp_path / "blank.html")
+
+
+def brightness(png, box=None):
+    return ImageStat.Stat(Image.open(io.BytesIO(png)).convert("L").crop(box)).median[0]
+
+
+def test_the_browser_would_notice_an_error_and_a_request(browser, tmp_path):
+    (tmp_path / "x.html").write_text("<script>oops()</script><img src='missing.png'>")
+    browser.open(tmp_path / "x.html")
+    assert "oops" in str(browser.complaints) and "missing.png" in browser.requests[1]
+
+
+@pytest.mark.parametrize("scenes", PAGES)
+def test_it_reads_on_a_phone_and_every_link_leads_into_view(browser, page_of, scenes):
+    browser.open(page_of(scenes), PHONE)
+    assert (browser.complaints, browser.requests) == ([], [page_of(scenes).as_uri()])
+    assert browser.evaluate(DEAD_LINKS) == browser.evaluate(HIDDEN_TARGETS) == []
+    browser.evaluate(UNFOLD)
+    assert browser.evaluate("document.documentElement.scrollWidth") == PHONE[0]
+    scales = browser.evaluate(IMAGE_SCALES)
+    assert len(scales) == len(charts(page_of(scenes).read_text())) and min(scales) > 0.95
+
+
+@pytest.mark.parametrize("scenes", ["hybrid", "server", "before after"])
+def test_no_text_in_a_chart_overprints_even_in_a_wide_font(browser, blank, page_of, scenes):
+    svgs = charts(page_of(scenes).read_text(), "wide|narrow|small")
+    assert browser.evaluate(f"({COLLISIONS})({json.dumps(svgs)})") == []
+
+
+def test_the_first_screen_has_trust_differences_and_advice(browser, page_of):
+    browser.open(page_of("before after"))
+    seen = browser.evaluate("""[...document.querySelectorAll("main *")].filter(
+        each => !each.children.length && each.checkVisibility()
+        && each.getBoundingClientRect().bottom < innerHeight).map(each => each.textContent)""")
+    assert {"Kaby Lake @ 1.80GHz", "pstate", "What to do", "Chart"} <= set(seen)
+    assert any("passed its 4 self-checks" in text for text in seen)
+
+
+def test_a_long_table_keeps_its_headings_in_view(browser, page_of):
+    browser.open(page_of("before after"))
+    browser.evaluate(UNFOLD)
+    assert browser.evaluate("""{
+        const table = [...document.querySelectorAll("table")].find(each => each.rows.length > 100);
+        table.rows[100].scrollIntoView({block: "end"});
+        const box = table.querySelector("th").getBoundingClientRect();
+        document.elementFromPoint(box.left + 9, box.top + 9)?.textContent;
+    }""") == "idle method"
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_page_and_charts_follow_the_readers_theme(browser, page_of, dark):
+    browser.open(page_of("dead-cpu"), dark=dark)
+    chart = browser.evaluate("""{
+        document.querySelector("figure").scrollIntoView();
+        const box = document.querySelector("figure").getBoundingClientRect();
+        [box.left, box.top, box.right, box.bottom].map(Math.round);
+    }""")
+    shot = browser.screenshot()
+    for box in chart, (0, 100, 20, DESKTOP[1]):
+        assert brightness(shot, box) < 50 if dark else brightness(shot, box) > 240
+
+
+@pytest.mark.parametrize("scenes, paper", [("before after", A4_INCHES), ("server", LETTER_INCHES)])
+def test_it_prints_whole_even_from_a_phone_in_the_dark(browser, page_of, tmp_path, scenes, paper):
+    source = page_of(scenes).read_text()
+    browser.open(page_of(scenes), PHONE, dark=True)
+    pdf = tmp_path / "x.pdf"
+    pdf.write_bytes(browser.pdf(paper))
+
+    def poppler(*words):
+        return subprocess.check_output(words, cwd=tmp_path)
+
+    sheets = [re.sub(r"\s", "", sheet) for sheet in
+              poppler("pdftotext", "-raw", pdf, "-").decode().split("\f")[:-1]]
+    whole = "".join(sheets)
+    assert not [row for row in table_rows(source) if "".join(row).replace(" ", "") not in whole]
+    # From its title to its last line, each chart is on one sheet.
+    assert not [texts[0] for texts in chart_texts(source)
+                if not any("".join(texts).replace(" ", "") in sheet for sheet in sheets)]
+    assert not [sheet[-60:] for sheet in sheets if re.search(r"\(emulated\)\d+of\d+$", sheet)]
+    poppler("pdftoppm", "-r", "10", "-gray", pdf, "sheet")
+    for path in sorted(tmp_path.glob("sheet*"))[:-1]:
+        sheet = Image.open(path)
+        body = sheet.crop((0, 0, sheet.width, sheet.height - 6))
+        assert ImageStat.Stat(body).mean[0] > 200
+        assert body.point(lambda shade: shade < 250).getbbox()[3] > 0.4 * sheet.height, path.name

@@ -1,0 +1,106 @@
+"""Frames the plots of one page, and remembers which chart shows which record."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from pathlib import PurePath
+from typing import NamedTuple
+
+from idlebench.log.model import Run, group_by
+from idlebench.log.records import Record
+from idlebench.report.colours import Colours
+from idlebench.report.drawing import dots, lines
+from idlebench.report.drawing.canvas import Canvas, Pen
+from idlebench.report.drawing.frame import NARROW, WIDE, Entry, Frame, Image, marker_entry, render
+from idlebench.report.drawing.scale import Scale
+from idlebench.views import findings
+
+
+class Chart(NamedTuple):
+    anchor: str
+    description: str
+    images: dict[str, Image]  # by layout
+
+
+class Shown(NamedTuple):
+    run: Run
+    record: Record
+    flags: Sequence[str] = ()
+
+
+def anchor(run: Run, record: Record) -> str:
+    """Of the place on the page that has this record's figures."""
+    return f"record-{run.letter}{'-' * bool(run.letter)}{record.get('seq')}"
+
+
+def file_names(runs: Iterable[Run]) -> str:
+    return ", ".join(PurePath(run.name).name for run in runs)
+
+
+def source(runs: Sequence[Run]) -> str:
+    machines = [f"{machine} ({file_names(same)})"
+                for machine, same in group_by(runs, findings.processor).items()]
+    return f"idlebench on {' and '.join(machines)}"
+
+
+def alerts(runs: Sequence[Run], flags: Iterable[str]) -> list[str]:
+    found = [f"Flagged {flag}{': ' * (flag in findings.FLAGS)}{findings.FLAGS.get(flag, '')}."
+             for flag in sorted(flags)]
+    for host, same in group_by((run for run in runs if run.virtual), lambda r: r.virtual).items():
+        which = f" ({file_names(same)})" if len(same) < len(runs) else ""
+        found.append(f"Emulated{which}: figures of {'a model' if host == 'model' else host}, "
+                     "not of hardware.")
+    return found
+
+
+def of_parts(title: str, index: int, count: int) -> str:
+    return f"{title} ({index + 1} of {count})" if count > 1 else title
+
+
+class Charts:
+    def __init__(self, colours: Colours) -> None:
+        self.colours = colours
+        self.count = 0
+        self.failed_checks = cache(findings.failed_checks)
+        self.showing: dict[str, str] = {}  # from a record's anchor to its first chart's
+
+    def make(self, frame: Frame, plot: Callable[[Canvas], None],
+             shown: Sequence[Shown | dots.Dot | lines.Step], small: bool = False) -> Chart:
+        """A `small` chart has one layout for every screen."""
+        runs = sorted({item.run for item in shown}, key=lambda run: run.index)
+        flags = {flag for item in shown for flag in item.flags}
+        flags |= {"check-failed" for run in runs if self.failed_checks(run)}
+        frame = frame._replace(alerts=alerts(runs, flags), source=source(runs))
+        self.count += 1
+        name = f"chart-{self.count}"
+        for item in shown:
+            self.showing.setdefault(anchor(item.run, item.record), name)
+        widths = {"small": NARROW} if small else {"wide": WIDE, "narrow": NARROW}
+        return Chart(name, f"{frame.title}. {frame.about}".strip(),
+                     {layout: render(frame, plot, width) for layout, width in widths.items()})
+
+    def boot_key(self, runs: Iterable[Run],
+                 entry: Callable[[str, Pen], Entry] = marker_entry) -> list[Entry]:
+        return [entry(f"{run.letter}: {run.name}", self.colours.pen(run))
+                for run in sorted(set(runs), key=lambda run: run.index) if self.colours.by_boot]
+
+    def of_dots(self, frame: Frame, groups: Sequence[dots.Group], label: str, unit: str,
+                from_zero: bool = False, small: bool = False) -> list[Chart]:
+        """As many charts as the rows need, on one scale."""
+        if not (everything := dots.dots_in(groups)):
+            return []
+        values = (x for dot in everything for x in dot.extent)
+        plot = dots.DotPlot(groups, Scale(values, unit, label, from_zero, linear=small))
+        parts = dots.in_parts(groups)
+        found = []
+        for index, part in enumerate(parts):
+            shown = dots.dots_in(part)
+            key = [*(frame.key or self.boot_key(dot.run for dot in shown)), *dots.key_to(shown)]
+            titled = frame._replace(title=of_parts(frame.title, index, len(parts)), key=key)
+            found.append(self.make(titled, partial(plot.draw, groups=part), shown, small))
+        return found
+
+    def of_lines(self, frame: Frame, plot: lines.LinePlot) -> list[Chart]:
+        parts = plot.in_parts()
+        return [self.make(frame._replace(title=of_parts(frame.title, index, len(parts))),
+                          partial(plot.draw, panels=part), lines.steps_in(part))
+                for index, part in enumerate(parts)]
