@@ -155,6 +155,11 @@ def test_a_cpu_that_did_not_start_is_said_first_and_drawn(report):
     assert re.findall(r'class="cpu failed" title=[^>]*>(\d+)', page) == ["3"]
 
 
+def test_the_topology_has_every_cpu_of_a_server_in_its_package(report):
+    packages = report(x=log_of("server")).split('<div class="package">')[1:]
+    assert [len(re.findall(r'class="cpu \w+" title=', each)) for each in packages] == [16, 16]
+
+
 def test_logs_are_overlaid_in_every_kind_of_chart(idlebench, save):
     logs = save("a.log", rich_boot()), save("b.log", rich_boot(2, 1.3, virtual="QEMU"))
     page = idlebench("report", *logs, "-o", "-").out

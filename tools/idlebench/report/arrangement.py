@@ -13,6 +13,7 @@ from idlebench.report.drawing.lines import Line, Panel, Step
 from idlebench.views.tables import names_in
 
 MOST_DASHED_LINES = 8  # in a panel
+NUDGES_SPAN = 10  # pixels, over which the points of all boots at one level are spread
 # Fewer rows than this in the average group, and its heading had better be part of the labels.
 LEAST_ROWS = 1.5
 
@@ -87,12 +88,16 @@ def as_panels(charts: Charts, curves: Sequence[Curve],
     names = without(names, "idle" if by_method else "")
     dashed = dashed_factor(curves, names)
     dashes = list(dict.fromkeys(curve.factors.get(dashed) for curve in curves))
+    boots = list(dict.fromkeys(curve.run for curve in curves))
+    nudges = {run: NUDGES_SPAN * ((index + 0.5) / len(boots) - 0.5)
+              for index, run in enumerate(boots)}
 
     def line(curve: Curve) -> Line:
         idle = curve.factors.get("idle")
         is_named = by_method and marked and not dashed
         return Line(Pen(colours.of(curve.run, idle), dashes.index(curve.factors.get(dashed))),
-                    curve.steps, words.phrase("idle", idle) if is_named else "")
+                    curve.steps, words.phrase("idle", idle) if is_named else "",
+                    nudges[curve.run] * marked)
 
     def title(curve: Curve) -> str:
         shown = pick(curve.factors, without(names, dashed))

@@ -32,6 +32,7 @@ class Line(NamedTuple):
     pen: Pen
     steps: Sequence[Step]
     name: str = ""  # written at its end, if there is room
+    nudge: float = 0  # pixels to the right, so that boots which agree do not hide each other
 
 
 class Panel(NamedTuple):
@@ -97,9 +98,6 @@ class LinePlot:
 
     def draw_panel(self, canvas: Canvas, panel: Panel, across: Point, up: Point,
                    named: bool) -> None:
-        def at(x: float, y: float) -> Point:
-            return self.x.place(x, *across), self.y.place(y, *up)
-
         ticks = self.x.ticks(*across)
         for x, _ in ticks:
             canvas.rule((x, up[0]), (x, up[1]))
@@ -108,17 +106,25 @@ class LinePlot:
             zero = self.y.place(0, *up)
             canvas.rule((across[0], zero), (across[1], zero), "rule")
         ends = []
-        for pen, steps, name in panel.lines:
-            points = [(at(step.x, step.y.value), step) for step in steps
-                      if step.y.value is not None]
-            canvas.line([point for point, _ in points], pen)
-            for point, step in points if self.marked else []:
-                if step.y.low is not None and step.y.high is not None:
-                    canvas.line([at(step.x, step.y.low), at(step.x, step.y.high)], Pen(pen.colour))
-                canvas.marker(point, pen, hollow=bool(step.flags))
-            ends += [(point[1], name, pen.colour) for point, _ in points[-1:] if named and name]
+        for line in panel.lines:
+            points = self.draw_line(canvas, line, across, up)
+            ends += [(y, line.name, line.pen.colour) for _, y in points[-1:] if named and line.name]
         ends.sort()
         places = spread_out([y for y, _, _ in ends], up[1], up[0] - 4)
         for y, (_, name, colour) in zip(places, ends):
             canvas.box(across[1] + 4, y - 4, 4, 8, f'fill="{colour}"')
             canvas.text(across[1] + 12, y, name, "small")
+
+    def draw_line(self, canvas: Canvas, line: Line, across: Point, up: Point) -> list[Point]:
+        def at(x: float, y: float) -> Point:
+            return self.x.place(x, *across) + line.nudge, self.y.place(y, *up)
+
+        known = [(at(step.x, step.y.value), step) for step in line.steps
+                 if step.y.value is not None]
+        points = [point for point, _ in known]
+        canvas.line(points, line.pen)
+        for point, step in known if self.marked else []:
+            if step.y.low is not None and step.y.high is not None:
+                canvas.line([at(step.x, step.y.low), at(step.x, step.y.high)], Pen(line.pen.colour))
+            canvas.marker(point, line.pen, hollow=bool(step.flags))
+        return points
