@@ -17,6 +17,7 @@ KERNEL_FOLDERS := kernel acpi apic idle bench boot
 KERNEL_FILES := $(sort $(filter-out boot/efi/%,$(shell find $(KERNEL_FOLDERS) -type f)))
 KERNEL_C := $(filter %.c,$(KERNEL_FILES))
 KERNEL_ASM := $(filter %.asm,$(KERNEL_FILES))
+KERNEL_INCLUDES := $(filter %.inc,$(KERNEL_FILES))
 GENERATED_C := build/font.c
 KERNEL_OBJECTS := $(patsubst %,build/kernel/%.o,$(KERNEL_ASM) $(KERNEL_C) $(GENERATED_C))
 
@@ -41,6 +42,7 @@ all: build/idlebench.elf
 include boot/iso.mk
 include boot/efi/efi.mk
 include tools/tools.mk
+include tools/host/host.mk
 include tools/model/model.mk
 include tools/benchmark/benchmark.mk
 include tools/package/package.mk
@@ -55,7 +57,7 @@ build/kernel/%.c.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(KERNEL_CFLAGS) -MMD -MP -c -o $@ $<
 
-build/kernel/%.asm.o: %.asm $(shell find $(KERNEL_FOLDERS) -name '*.inc') Makefile
+build/kernel/%.asm.o: %.asm $(KERNEL_INCLUDES) Makefile
 	@mkdir -p $(@D)
 	@nasm -f elf32 -g -F dwarf -Werror -I. -DVERSION='"$(VERSION)"' -o $@ $<
 
@@ -71,7 +73,7 @@ $(FONT):
 run debug:
 	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(if $(filter debug,$@),gdb)
 	@$(MAKE) $(SUBMAKE_FLAGS) all
-	build/idlebench run $(if $(filter debug,$@),--gdb) $(OPTIONS)
+	build/idlebench run $(if $(filter debug,$@),--gdb,--brief) $(OPTIONS)
 
 clean:
 	rm -rf build compile_commands.json

@@ -2,6 +2,7 @@
 
 #include "acpi/registers.h"
 #include "kernel/hw.h"
+#include "kernel/log/setting.h"
 #include "kernel/time/clock.h"
 
 #define PM1_SCI_ENABLE BIT(0)
@@ -48,6 +49,13 @@ void acpi_mode_restore(const struct firmware *firmware)
     if (asked_for_acpi_mode)
         send_command(&firmware->fixed, firmware->fixed.acpi_disable);
     asked_for_acpi_mode = false;
+}
+
+void acpi_mode_report(const struct firmware *firmware)
+{
+    const struct fixed_hardware *fixed = &firmware->fixed;
+    bool is_on = fixed->present && (fixed->hardware_reduced || in_acpi_mode(fixed));
+    setting_record("acpi_mode", !fixed->present ? NULL : is_on ? "on" : "off", "there is no FADT");
 }
 
 bool acpi_mode_claim_cst(const struct firmware *firmware)

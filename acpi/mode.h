@@ -13,6 +13,9 @@
  */
 bool acpi_mode_enter(const struct firmware *firmware);
 
+/* The `setting` record that says whether it is in ACPI mode now. */
+void acpi_mode_report(const struct firmware *firmware);
+
 /* Gives the fans and the power button back to firmware, if acpi_mode_enter() took them. */
 void acpi_mode_restore(const struct firmware *firmware);
 

@@ -85,3 +85,8 @@ uint32_t backend_disturbances(void)
     struct interrupt_counts counts = percpu_self()->counts;
     return counts.stray + counts.irq7 + counts.spurious + counts.nmi + counts.apic_errors;
 }
+
+void backend_observe(struct host_counts *counts)
+{
+    *counts = (struct host_counts){0};
+}

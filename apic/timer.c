@@ -14,11 +14,14 @@
 #define LVT_TSC_DEADLINE (2U << 17)
 #define COST_TRIES 4
 #define WINDOW_NS (20 * NS_PER_MS)
+/* Unlike processors differ by half a multiplier at least. */
+#define ALIKE_WITHIN 0.01
 #define PATIENCE_NS (1 * NS_PER_S)
 
 struct backend_traits timer_traits = {.interrupt = WAKE_IPI, .no_timer = "there is no local APIC"};
 
-static double ticks_per_count;
+static struct ratio boot_ratio; /* TSC ticks for each count */
+static double excesses[MAX_CPUS];
 static bool has_deadline;
 
 static void set_mode(uint32_t lvt)
@@ -27,9 +30,14 @@ static void set_mode(uint32_t lvt)
     lapic_write(LAPIC_TIMER_DIVIDE, DIVIDE_BY_ONE);
 }
 
+static double ticks_per_count(void)
+{
+    return boot_ratio.value * (1 + excesses[percpu_self()->index]);
+}
+
 static uint32_t counts_in(uint64_t ticks)
 {
-    double counts = (double)(int64_t)ticks / ticks_per_count + 0.5;
+    double counts = (double)(int64_t)ticks / ticks_per_count() + 0.5;
     return counts < 1 ? 1 : counts > UINT32_MAX ? UINT32_MAX : (uint32_t)counts;
 }
 
@@ -69,16 +77,29 @@ static uint64_t time_interrupt(void)
     return least == UINT64_MAX ? 0 : least;
 }
 
-void timer_calibrate(const struct machine *machine)
+static struct ratio measure_ratio(void)
 {
     set_mode(LVT_MASKED | LVT_PERIODIC | VECTOR_TIMER);
     lapic_write(LAPIC_TIMER_INITIAL, UINT32_MAX);
     struct running_counter counter = {read_elapsed, 32};
-    ticks_per_count = ratio_measure(&counter, clock_ticks_from_ns(WINDOW_NS)).value;
+    struct ratio ratio = ratio_measure(&counter, clock_ticks_from_ns(WINDOW_NS));
     timer_stop();
+    return ratio;
+}
 
+double timer_calibrate_own(void)
+{
+    struct ratio own = measure_ratio();
+    bool differs =
+        is_known(own.value + boot_ratio.value) && !ratios_agree(own, boot_ratio, ALIKE_WITHIN);
+    return excesses[percpu_self()->index] = differs ? own.value / boot_ratio.value - 1 : 0;
+}
+
+void timer_calibrate(const struct machine *machine)
+{
+    boot_ratio = measure_ratio();
     const char *missing = "the APIC timer does not count steadily";
-    if (is_known(ticks_per_count)) {
+    if (is_known(boot_ratio.value)) {
         timer_arm(clock_ticks_from_ns(100 * NS_PER_US));
         missing = timer_interrupt_arrives(PATIENCE_NS) ? NULL : "the APIC timer never interrupts";
     }
@@ -106,7 +127,7 @@ bool timer_has_deadline(void)
 struct prepared_write timer_prepare_countdown(uint64_t *ticks)
 {
     uint32_t counts = counts_in(*ticks);
-    double nearest = counts * ticks_per_count + 0.5;
+    double nearest = counts * ticks_per_count() + 0.5;
     *ticks = (int64_t)nearest;
     set_mode(VECTOR_TIMER);
     return lapic_prepare_write(LAPIC_TIMER_INITIAL, counts);

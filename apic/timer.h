@@ -9,6 +9,11 @@ extern struct backend_traits timer_traits;
 
 /* On the boot CPU, alone: measures the timer against the TSC and sees that it interrupts. */
 void timer_calibrate(const struct machine *machine);
+/*
+ * On another CPU, whose TSC may count at another rate. The timers all count the one bus clock, so
+ * this also returns by what share that TSC is faster than the boot CPU's.
+ */
+double timer_calibrate_own(void);
 /* Once every CPU has been asked about C1E. Until then, a timer that might stop is taken to. */
 void timer_recheck(const struct machine *machine);
 

@@ -1,5 +1,7 @@
 #include "boot/cpus.h"
 
+#include <inttypes.h>
+
 #include "apic/interrupts.h"
 #include "apic/smp.h"
 #include "apic/timer.h"
@@ -65,6 +67,28 @@ static void introduce(struct cpu *cpu)
     settings_apply(&settings[percpu_self()->index]);
 }
 
+static void calibrate_own(void *argument)
+{
+    struct machine *machine = argument;
+    unsigned index = percpu_self()->index;
+    if (machine->cpus[index].package != machine->cpus[0].package)
+        machine->cpus[index].tsc_excess = timer_calibrate_own();
+}
+
+/* Old boards take processors of unlike speeds. */
+static void compare_clocks(struct machine *machine)
+{
+    if (machine->is_guest || machine->cpus[0].identity.has.invariant_tsc || timer_traits.no_timer)
+        return;
+    dispatch_on_each(machine, calibrate_own, machine);
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+        if (cpu->tsc_excess)
+            log_note("clock",
+                     "APIC ID %" PRIu32 " runs at %.1f%% of the boot CPU's clock. Its wake-ups "
+                     "and throughput are corrected for that.",
+                     cpu->apic_id, 100 * (1 + cpu->tsc_excess));
+}
+
 void cpus_start_others(struct machine *machine, uint32_t trampoline)
 {
     if (machine->apic != APIC_NONE && machine->firmware.cpu_count) {
@@ -77,6 +101,7 @@ void cpus_start_others(struct machine *machine, uint32_t trampoline)
             stamp_suit(&machine->cpus[i].identity.has);
     interrupts_install(machine);
     topology_group(machine);
+    compare_clocks(machine);
     tsc_survey(machine);
     cpus_look_for_c1e(machine);
 }

@@ -15,6 +15,7 @@
 #include "kernel/log/log.h"
 #include "kernel/machine/describe.h"
 #include "kernel/sensors/sensors.h"
+#include "kernel/settings/settings.h"
 
 static struct catalog catalog;
 
@@ -48,6 +49,7 @@ static void measure(struct machine *machine, const struct options *options,
         make_states_ready(machine, options);
     errata_report(machine);
     cpus_report_settings(machine);
+    acpi_mode_report(&machine->firmware);
     sensors_probe(machine, options->safe);
     if (session_has_work(options)) {
         steps->use(machine, options, &catalog);
@@ -65,6 +67,8 @@ void measure_machine(struct machine *machine, struct options *options,
         cpus_dump(machine);
     steps->read_aml();
     machine_describe(machine);
+    if (session_has_work(options))
+        settings_try_c1e_switch();
     catalog_build(&catalog, machine, options);
     catalog_report(&catalog);
 

@@ -18,6 +18,7 @@ struct idle_method *catalog_add(struct catalog *catalog, struct idle_method meth
 
 void catalog_report(const struct catalog *catalog)
 {
+    static const char *const sources[] = {"builtin", "cpuid", "cst", "fadt", "msr", "option"};
     console_printf("Idle methods:");
     FOR_EACH_METHOD (method, catalog) {
         console_printf(" %s", method->name);
@@ -30,7 +31,7 @@ void catalog_report(const struct catalog *catalog)
         record_begin("idle");
         record_text("name", method->name);
         record_text("state", method->state);
-        record_text("source", method->source);
+        record_text("source", sources[method->source]);
         record_number("claimed_latency_us", method->claimed_latency_us);
         record_optional("hint", idle_uses_mwait(method), method->hint);
         record_optional("port", method->ports != NULL, method->ports ? method->ports[0] : 0);

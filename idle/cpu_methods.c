@@ -1,13 +1,12 @@
 #include "idle/cpu_methods.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "idle/firmware_states.h"
-#include "kernel/cpu/errata.h"
-#include "kernel/cpu/generation.h"
+#include "idle/mwait_states.h"
+#include "kernel/log/log.h"
 #include "kernel/machine/virtual.h"
+#include "kernel/settings/settings.h"
 
 #define MSR_UMWAIT_CONTROL 0xE1
 #define UMWAIT_FORBIDS_C02 BIT(0)
@@ -36,7 +35,6 @@ static const struct {
 const struct idle_method idle_hlt = {.enter = idle_enter_hlt,
                                      .name = "hlt",
                                      .state = "C1",
-                                     .source = "builtin",
                                      .claimed_latency_us = UNKNOWN,
                                      .kind = IDLE_HALT};
 
@@ -71,7 +69,7 @@ void cpu_methods_add_unprivileged(struct catalog *catalog, const struct machine 
             .hint = unprivileged[i].hint,
             .enter = unprivileged[i].enter,
             .state = unprivileged[i].state,
-            .source = unprivileged[i].needs == NOTHING ? "builtin" : "cpuid",
+            .source = unprivileged[i].needs == NOTHING ? SOURCE_BUILTIN : SOURCE_CPUID,
             .claimed_latency_us = UNKNOWN,
             .kind = unprivileged[i].kind,
             .wakes_on_store = unprivileged[i].wakes_on_store,
@@ -82,52 +80,6 @@ void cpu_methods_add_unprivileged(struct catalog *catalog, const struct machine 
         if (is_met(unprivileged[i].needs, &has))
             catalog_add(catalog, method);
     }
-}
-
-struct idle_method *catalog_add_mwait(struct catalog *catalog, const struct machine *machine,
-                                      uint32_t hint, const char *source)
-{
-    const struct cpu_identity *cpu = &machine->cpus[0].identity;
-    bool is_deep = hint >= 0x10;
-    struct idle_method method = {
-        .hint = hint,
-        .enter = erratum_applies(ERRATUM_CLFLUSH_BEFORE_MONITOR, machine) ? idle_enter_mwait_clflush
-                 : virtual_is_bochs(machine) ? idle_enter_mwait_in_bochs
-                                             : idle_enter_mwait,
-        .state = mwait_state_name(cpu, hint),
-        .source = source,
-        .claimed_latency_us = UNKNOWN,
-        .kind = is_deep ? IDLE_MWAIT_DEEP
-                : hint  ? IDLE_MWAIT_C1E
-                        : IDLE_MWAIT_C1,
-        .order = hint,
-        .wakes_on_store = true,
-        .stops_timer = is_deep && !cpu->has.arat,
-        .stops_tsc = is_deep && !cpu->has.invariant_tsc,
-        .can_park = true,
-    };
-    snprintf(method.alias, MAX_NAME, "mwait-0x%02" PRIx32, hint);
-    for (unsigned i = 0; i < catalog->count; i++)
-        if (strcmp(catalog->methods[i].alias, method.alias) == 0)
-            return &catalog->methods[i];
-
-    snprintf(method.name, MAX_NAME, "mwait-%s", method.state ? method.state : "");
-    for (char *at = method.name; *at; at++)
-        *at = *at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at;
-    if (!method.state || catalog_find(catalog, method.name))
-        memcpy(method.name, method.alias, MAX_NAME);
-    return catalog_add(catalog, method);
-}
-
-/* Nibble n + 1 of leaf 5's EDX counts the sub-states of the hints 0xn0 and up. */
-static void add_listed_hints(struct catalog *catalog, const struct machine *machine)
-{
-    uint32_t listed = machine->cpus[0].identity.mwait_substates >> 4;
-    if (!listed)
-        listed = 1;
-    for (unsigned state = 0; state < 7; state++)
-        for (unsigned substate = 0; substate < bits(listed, 4 * state + 3, 4 * state); substate++)
-            catalog_add_mwait(catalog, machine, state << 4 | substate, "cpuid");
 }
 
 void catalog_build(struct catalog *catalog, const struct machine *machine,
@@ -142,11 +94,18 @@ void catalog_build(struct catalog *catalog, const struct machine *machine,
     spin_hlt.sleeps_in = &idle_hlt;
     if (!options->safe)
         catalog_add(catalog, spin_hlt);
-    catalog_add(catalog, idle_hlt);
+    struct idle_method *hlt = catalog_add(catalog, idle_hlt);
+    if (settings_c1_is_c1e()) {
+        hlt->state = "C1E";
+        log_note("idle", "Every halt is C1E here: firmware promotes C1 to it, and %s.",
+                 options->safe ? "safe=on leaves that alone" : "the CPU refuses to change that");
+    }
     if (options->safe)
         return;
     bool has_mwait = common_features(machine).monitor;
     if (has_mwait)
-        add_listed_hints(catalog, machine);
+        mwait_states_add(catalog, machine, options);
+    else if (options->hint_count)
+        log_warning("idle", "hints= is ignored: this CPU has no MONITOR and MWAIT");
     firmware_states_add(catalog, machine, has_mwait);
 }

@@ -13,7 +13,3 @@ void cpu_methods_add_unprivileged(struct catalog *catalog, const struct machine 
 /* With safe=on, only the spins and HLT. Notes each state that firmware lists and we cannot use. */
 void catalog_build(struct catalog *catalog, const struct machine *machine,
                    const struct options *options);
-
-/* Returns the row for this hint, which may be there already, or NULL if the catalog is full. */
-struct idle_method *catalog_add_mwait(struct catalog *catalog, const struct machine *machine,
-                                      uint32_t hint, const char *source);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "idle/mwait_states.h"
 #include "idle/port.h"
 #include "kernel/hw.h"
 #include "kernel/log/log.h"
@@ -14,10 +15,8 @@
 #define FADT_C2_WORKS_ON_SEVERAL_CPUS BIT(3)
 #define MSR_AMD_CSTATE_BASE 0xC0010073
 
-enum origin { FROM_CST, FROM_FADT, FROM_MSR };
-
 struct port_state {
-    enum origin origin;
+    enum idle_source source;
     uint32_t type;
     uint16_t port; /* of the first CPU */
     double latency_us;
@@ -47,9 +46,9 @@ static uint16_t level_port(struct cpu_power power, uint32_t type)
 static uint16_t port_of(const struct firmware *firmware, uint32_t apic_id, struct port_state state)
 {
     struct cpu_power power = power_of(firmware, apic_id);
-    if (state.origin == FROM_FADT && has_p_blk(power))
+    if (state.source == SOURCE_FADT && has_p_blk(power))
         return level_port(power, state.type);
-    if (state.origin == FROM_CST && power.cst >= CST_OTHER) {
+    if (state.source == SOURCE_CST && power.cst >= CST_OTHER) {
         const struct cst_list *list = &firmware->power.other_csts[power.cst - CST_OTHER];
         const struct cst_entry *own = &list->entries[state.cst_index];
         if (state.cst_index < list->count && own->type == state.type &&
@@ -62,8 +61,7 @@ static uint16_t port_of(const struct firmware *firmware, uint32_t apic_id, struc
 static void add_port_state(struct catalog *catalog, const struct machine *machine,
                            struct port_state state)
 {
-    static const char *const sources[] = {"cst", "fadt", "msr"};
-    const struct cpu_features *has = &machine->cpus[0].identity.has;
+    const struct cpu_identity *cpu = &machine->cpus[0].identity;
     uint16_t boot_port = port_of(&machine->firmware, machine->cpus[0].apic_id, state);
     for (unsigned i = 0; i < catalog->count; i++)
         if (catalog->methods[i].ports && catalog->methods[i].ports[0] == boot_port)
@@ -71,15 +69,17 @@ static void add_port_state(struct catalog *catalog, const struct machine *machin
 
     struct idle_method method = {
         .enter = idle_enter_port,
-        .source = sources[state.origin],
+        .source = state.source,
         .claimed_latency_us = state.latency_us,
         .kind = IDLE_PORT,
         .order = state.type,
-        .stops_timer = !has->arat,
-        .stops_tsc = !has->invariant_tsc,
+        /* Family 15h switches a compute unit off as a whole. */
+        .scope = cpu->vendor == VENDOR_AMD && cpu->family == 0x15 ? SCOPE_MODULE : SCOPE_CORE,
+        .stops_timer = !cpu->has.arat,
+        .stops_tsc = !cpu->has.invariant_tsc,
     };
     const char *problem =
-        state.type >= 3 ? port_c3_rule(state.origin == FROM_FADT, &method.cache_rule) : NULL;
+        state.type >= 3 ? port_c3_rule(state.source == SOURCE_FADT, &method.cache_rule) : NULL;
     uint16_t *ports = problem ? NULL : memory_allocate(machine->cpu_count * sizeof *ports);
     if (!ports) {
         log_note("idle", "C%" PRIu32 " at port 0x%x is left out: %s", state.type, state.port,
@@ -90,7 +90,7 @@ static void add_port_state(struct catalog *catalog, const struct machine *machin
         ports[i] = port_of(&machine->firmware, machine->cpus[i].apic_id, state);
     method.ports = ports;
     /* A chipset's states may stop the clock of every CPU, the measured ones too. */
-    method.can_park = state.origin == FROM_CST && method.cache_rule == CACHE_SNOOPS;
+    method.can_park = state.source == SOURCE_CST && method.cache_rule == CACHE_SNOOPS;
 
     snprintf(method.alias, MAX_NAME, "port-0x%x", boot_port);
     snprintf(method.name, MAX_NAME, "port-c%" PRIu32, state.type);
@@ -104,28 +104,27 @@ static void add_cst_entry(struct catalog *catalog, const struct machine *machine
 {
     const struct cst_entry *cst = &machine->firmware.power.cst[index];
     uint64_t address = cst->entry.address;
-    uint32_t substates = machine->cpus[0].identity.mwait_substates;
+    const struct cpu_identity *cpu = &machine->cpus[0].identity;
     struct idle_method *known = NULL;
 
     if (cst->entry.space == SPACE_FIXED_HARDWARE && cst->entry.bit_offset == CLASS_MWAIT) {
         /* Firmware is shared between CPU models: believe it only as far as CPUID does. */
-        bool is_listed =
-            address < 0x70 && (!substates || (substates >> (address / 16 * 4 + 4) & 15));
-        if (has_mwait && is_listed)
-            known = catalog_add_mwait(catalog, machine, address, "cst");
+        if (has_mwait && address < 0x70 &&
+            (!cpu->mwait_substates || mwait_state_is_listed(cpu, address)))
+            known = mwait_state_add(catalog, machine, address, SOURCE_CST);
     } else if (cst->type == 1) {
         known = &catalog->methods[catalog_of_kind(catalog, IDLE_HALT) - catalog->methods];
     } else if (cst->entry.space == SPACE_PORT && address && address <= UINT16_MAX &&
                (cst->type == 2 || cst->type == 3)) {
         add_port_state(catalog, machine,
-                       (struct port_state){FROM_CST, cst->type, address, cst->latency_us, index});
+                       (struct port_state){SOURCE_CST, cst->type, address, cst->latency_us, index});
         return;
     }
 
     if (!known)
         log_note("idle",
                  "_CST entry %u (C%" PRIu32 ", address 0x%" PRIx64 ") is left out: this "
-                 "CPU has no such state",
+                 "CPU has no such state that it can enter",
                  index + 1, cst->type, address);
     else if (!is_known(known->claimed_latency_us))
         known->claimed_latency_us = cst->latency_us;
@@ -148,8 +147,8 @@ static void add_fadt_states(struct catalog *catalog, const struct machine *machi
         if (machine->online_count == 1 || (firmware->fixed.flags & FADT_C2_WORKS_ON_SEVERAL_CPUS))
             add_port_state(
                 catalog, machine,
-                (struct port_state){FROM_FADT, type, level_port(first, type), latency_us, 0});
-        else if (!firmware->power.cst_count)
+                (struct port_state){SOURCE_FADT, type, level_port(first, type), latency_us, 0});
+        else
             log_note("idle", "the FADT's C%" PRIu32 " is left out: it is for one CPU only", type);
     }
 }
@@ -165,7 +164,7 @@ static void add_amd_states(struct catalog *catalog, const struct machine *machin
     for (uint32_t type = 2; type <= (cpu->family >= 0x17 ? 3 : 2); type++)
         add_port_state(
             catalog, machine,
-            (struct port_state){FROM_MSR, type, bits(base, 15, 0) + type - 1, UNKNOWN, 0});
+            (struct port_state){SOURCE_MSR, type, bits(base, 15, 0) + type - 1, UNKNOWN, 0});
 }
 
 void firmware_states_add(struct catalog *catalog, const struct machine *machine, bool has_mwait)
@@ -174,5 +173,7 @@ void firmware_states_add(struct catalog *catalog, const struct machine *machine,
     for (unsigned i = 0; i < machine->firmware.power.cst_count; i++)
         add_cst_entry(catalog, machine, i, has_mwait);
     add_amd_states(catalog, machine);
-    add_fadt_states(catalog, machine);
+    /* Beside a _CST, the FADT's fields are often left over from a template. */
+    if (!machine->firmware.power.cst_count)
+        add_fadt_states(catalog, machine);
 }

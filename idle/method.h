@@ -1,6 +1,7 @@
 /* A way to wait, as one row of the catalog, and waiting in it. */
 #pragma once
 
+#include "kernel/cpu/generation.h"
 #include "kernel/options.h"
 #include "kernel/time/stamp.h"
 
@@ -30,6 +31,16 @@ enum idle_kind {
     IDLE_MWAIT_DEEP,
 };
 
+/* Where we learned of a method. */
+enum idle_source {
+    SOURCE_BUILTIN,
+    SOURCE_CPUID,
+    SOURCE_CST,
+    SOURCE_FADT,
+    SOURCE_MSR,
+    SOURCE_OPTION
+};
+
 /* What a C3 port read needs, because the CPU's caches may stop snooping. */
 enum cache_rule { CACHE_SNOOPS, CACHE_STOP_BUS_MASTERS, CACHE_FLUSH };
 
@@ -39,10 +50,11 @@ struct idle_method {
     char name[MAX_NAME];
     char alias[MAX_NAME]; /* a second name that options accept, or empty */
     const char *state;    /* the hardware state that it asks for, such as C6, where certain */
-    const char *source;   /* where we learned of it */
+    enum idle_source source;
     double claimed_latency_us;
     enum idle_kind kind;
-    unsigned order;   /* within its kind; of a port state, its ACPI type */
+    unsigned order; /* within its kind; of a port state, its ACPI type */
+    enum scope scope;
     uint64_t poll_ns; /* it polls for this long first, and then is `sleeps_in` */
     const struct idle_method *sleeps_in;
     bool wakes_on_store, stops_timer, stops_tsc;
@@ -54,6 +66,11 @@ struct idle_method {
 extern idle_entries idle_enter_spin, idle_enter_pause, idle_enter_hlt, idle_enter_mwait,
     idle_enter_mwait_clflush, idle_enter_mwaitx, idle_enter_tpause, idle_enter_umwait,
     idle_enter_mwait_in_bochs, idle_enter_mwaitx_in_bochs;
+
+static inline enum idle_kind idle_kind_of_hint(uint32_t hint)
+{
+    return hint >= 0x10 ? IDLE_MWAIT_DEEP : hint ? IDLE_MWAIT_C1E : IDLE_MWAIT_C1;
+}
 
 /* Whether it is the plain method of this kind, which does not poll first. */
 static inline bool idle_is(const struct idle_method *method, enum idle_kind kind)

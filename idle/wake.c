@@ -8,7 +8,8 @@
 
 const char *wake_source_name(enum wake_source source)
 {
-    static const char *const names[WAKE_SOURCES] = {"ipi", "store", "timer", "tick", "platform"};
+    static const char *const names[WAKE_SOURCES] = {"ipi",  "store",    "timer",
+                                                    "tick", "platform", "futex"};
     return names[source];
 }
 
@@ -51,14 +52,19 @@ const char *wake_problem(const struct idle_method *method, enum wake_source sour
                                       : wake_timer_problem(method, 0);
     case WAKE_PLATFORM:
         if (!traits->platform_timer)
-            return "neither an HPET nor a PIT interrupts";
+            return traits->interrupt == WAKE_IPI ? "neither an HPET nor a PIT interrupts"
+                                                 : "only a kernel can use the HPET or PIT";
         /* Linux gives the HPET up for this: hpet_is_pc10_damaged(). */
         return traits->platform_stops_in_c10 && idle_uses_mwait(method) &&
                        method->hint >= FIRST_C10_HINT
                    ? "the HPET stops in package C10"
                    : NULL;
     default:
-        return NULL;
+        if (source != traits->interrupt)
+            return source == WAKE_IPI ? "only a kernel can send an IPI" : "only Linux has a futex";
+        return source == WAKE_FUTEX && method->kind < IDLE_HALT
+                   ? "Linux wakes only a thread that sleeps in it"
+                   : NULL;
     }
 }
 

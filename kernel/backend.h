@@ -8,6 +8,7 @@
 #pragma once
 
 #include "kernel/percpu.h"
+#include "kernel/sensors/host_counts.h"
 #include "kernel/signal.h"
 
 #define EVERY_OTHER_CPU UINT32_MAX
@@ -18,6 +19,7 @@ enum wake_source {
     WAKE_TIMER,    /* the CPU's own, or the platform's where that would stop */
     WAKE_TICK,     /* a store that the sleeper notices at its next periodic tick */
     WAKE_PLATFORM, /* a timer outside the CPU */
+    WAKE_FUTEX,    /* Linux's own wake-up of a sleeping thread */
     WAKE_SOURCES,
 };
 
@@ -71,3 +73,6 @@ void backend_recover(void);
 
 /* Grows whenever something unplanned happens to the calling CPU. */
 uint32_t backend_disturbances(void);
+
+/* What the operating system, if there is one, has counted for the calling CPU so far. */
+void backend_observe(struct host_counts *counts);

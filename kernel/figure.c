@@ -36,3 +36,15 @@ struct figure duration_of(double duration)
         APPEND(figure.text, " %s", is_time ? units[unit] : clock_unit());
     return figure;
 }
+
+struct figure rough_time_of(double seconds)
+{
+    struct figure figure = {""};
+    if (seconds < 100)
+        APPEND(figure.text, "%.0f s", MAX(seconds, 1));
+    else if (seconds < 100 * 60)
+        APPEND(figure.text, "%.0f min", seconds / 60);
+    else
+        APPEND(figure.text, "%.0f h", seconds / 3600);
+    return figure;
+}

@@ -17,3 +17,7 @@ struct figure figure_of(double value);
 /* A time in the clock's unit, to three digits, as "12.3 us" or "850 ticks". */
 struct figure duration_of(double duration);
 #define DURATION(duration) (duration_of(duration).text)
+
+/* How long something will take, as "40 s", "3 min" or "22 h". */
+struct figure rough_time_of(double seconds);
+#define ROUGH_TIME(seconds) (rough_time_of(seconds).text)

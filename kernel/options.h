@@ -8,6 +8,8 @@
 #define MAX_NAME 24
 #define MAX_NAMES 32
 #define MAX_RATES 8
+#define MAX_POLLS 8
+#define MAX_HINTS 16
 
 /* Lower case, without repeats. Empty when the option was not given. */
 struct name_list {
@@ -23,6 +25,8 @@ struct options {
     struct name_list run, idle, wake, skip;
     unsigned hz_count;
     uint32_t hz[MAX_RATES];
+    unsigned poll_count, hint_count;
+    uint32_t poll_ns[MAX_POLLS], hints[MAX_HINTS];
     uint32_t samples;
     uint64_t sleep_min_ns, sleep_max_ns;
     uint64_t block_ns, duration_ns, gap_ns;

@@ -26,7 +26,7 @@ PLANTS := $(patsubst tests/emulator/plants/%.c,build/plants/%.elf,$(PLANT_C))
 # By file, or one worker would be dealt nearly all of the emulator tests at the start.
 RUN_PYTEST := PYTHONPATH=tools:tests $(PYTHON) -m pytest -q -n $(JOBS) --dist loadfile
 
-.PHONY: stress test test-host test-programs test-setup lint lint-style lint-python format
+.PHONY: stress test test-host test-machines test-programs test-setup lint lint-style lint-python format
 
 test-setup:
 	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(TEST_PACKAGES)
@@ -38,6 +38,11 @@ test: test-setup
 test-host: test-setup
 	@$(MAKE) $(SUBMAKE_FLAGS) all test-programs
 	@$(RUN_PYTEST) tests/host $(PYTEST)
+
+# The model's checks on every dump of a real machine, where `make test` takes a dozen.
+test-machines: test-setup
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@IDLEBENCH_EVERY_MACHINE=1 $(RUN_PYTEST) tests/host/model/test_real_machines.py $(PYTEST)
 
 # STRESS passes arguments on, as in: make stress STRESS='--first 17 --boots 1'
 stress: test-setup
@@ -93,7 +98,8 @@ FUZZ_C := $(wildcard tests/fuzz/*.c)
 HOST_ONLY_C := $(HOST_TEST_C) $(FUZZ_C) $(sort $(shell find tools -name '*.c'))
 ALL_C := $(KERNEL_C) $(PLANT_C) $(HOST_ONLY_C) $(EFI_C) $(EFI_TEST_C)
 ALL_HEADERS := $(sort $(shell find $(KERNEL_FOLDERS) tools tests -name '*.h'))
-flags_for = $(if $(filter $(1),$(HOST_ONLY_C)),$(HOST_CFLAGS), \
+flags_for = $(if $(filter $(1),$(HOST_ONLY_C)), \
+	$(if $(filter $(1),$(LIVE_C)),$(LIVE_CFLAGS),$(HOST_CFLAGS)), \
 	$(if $(filter $(1),$(EFI_C) $(EFI_TEST_C)),$(EFI_CFLAGS),$(KERNEL_CFLAGS)))
 
 lint: lint-style lint-python $(patsubst %,build/tidy/%.ok,$(ALL_C))

@@ -1,7 +1,7 @@
 # Programs for the host. They link the kernel's own sources, less the parts that are the hardware.
 
 PORTABLE_C := $(filter-out kernel/x86/% kernel/libc/%,$(KERNEL_C)) $(GENERATED_C)
-HOST_CFLAGS := $(COMMON_CFLAGS) -D_DEFAULT_SOURCE -O2
+HOST_CFLAGS := $(COMMON_CFLAGS) -D_DEFAULT_SOURCE -O2 -ffunction-sections -fdata-sections
 HOST_LIBRARIES := -lz -lm
 
 build/host/%.c.o: %.c Makefile
@@ -17,11 +17,11 @@ build/idlebench: tools/scripts/launcher.py Makefile
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@ && chmod +x $@
 
 # The kernel's discovery, linked to dumps in place of hardware.
-DECODE_SEAM_C := $(addprefix tools/decode/,examine.c image.c no_hardware.c output.c)
+DECODE_SEAM_C := $(addprefix tools/decode/,examine.c image.c output.c) tools/host/no_hardware.c
 DECODE_C := tools/decode/main.c $(DECODE_SEAM_C) \
-	$(filter-out acpi/shutdown.c,$(filter acpi/% kernel/cpu/%,$(KERNEL_C))) \
+	$(filter-out acpi/shutdown.c acpi/mode.c,$(filter acpi/% kernel/cpu/%,$(KERNEL_C))) \
 	$(wildcard kernel/machine/*.c) \
-	$(addprefix kernel/,time/clock.c log/log.c log/record.c memory.c)
+	$(addprefix kernel/,time/clock.c log/log.c log/record.c memory.c append.c)
 
 all: build/idlebench-decode
 

@@ -1,7 +1,7 @@
 /* How this machine should idle, from what the run has found. docs/advice.md has the rules. */
 #pragma once
 
-#include "bench/advice/findings.h"
+#include "bench/advice/limit.h"
 
 #define TOPICS 6
 #define SETTING_SIZE 160
@@ -10,13 +10,12 @@
 struct advice {
     const char *topic;
     char choice[MAX_NAME]; /* for scripts; empty if nothing can be chosen */
-    char brief[64];        /* for the summary; may be empty */
-    char text[512];
+    char brief[160];       /* one sentence for the answer; may be empty */
+    char text[640];
     char on_linux[SETTING_SIZE], on_freebsd[SETTING_SIZE];
     const char *weakness; /* why the evidence is weak, or NULL */
     struct citations citations;
 };
 
 /* Touches no hardware. */
-void advise(const struct context *context, const struct findings *findings,
-            struct advice advice[TOPICS]);
+void advise(const struct basis *basis, struct advice advice[TOPICS]);

@@ -4,8 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "bench/statistics/statistics.h"
+#include "kernel/append.h"
 #include "kernel/figure.h"
 #include "kernel/time/clock.h"
+#include "kernel/time/offset.h"
 
 /* Firmware states latencies in whole microseconds; the HPET and PIT time to about two. */
 #define CLAIM_SLACK_NS 1000
@@ -40,10 +43,10 @@ static struct lateness lateness_of(const struct findings *findings, const struct
     double allowed = finding->idle->claimed_latency_us * NS_PER_US + delay + CLAIM_SLACK_NS +
                      (finding->flags & FLAG_PLATFORM_TIMER ? PLATFORM_SLACK_NS : 0);
     enum grade grade = finding->estimate.low > allowed ? FAIL
-                       : finding->p99 > allowed        ? WARN
+                       : finding->p99.low > allowed    ? WARN
                                                        : PASS;
     return (struct lateness){finding, polling, polling ? grade : MIN(grade, NOTE),
-                             finding->estimate.value - delay, finding->p99 - delay};
+                             finding->estimate.value - delay, finding->p99.value - delay};
 }
 
 static void check_claim(const struct context *context, const struct findings *findings,
@@ -73,18 +76,31 @@ static void check_claim(const struct context *context, const struct findings *fi
     item.unit = "ns";
     item.measured = worst.p99;
     item.expected = method->claimed_latency_us * NS_PER_US;
-    cite(&item.citations, worst.finding);
-    cite(&item.citations, worst.polling);
-    give(&item, worst.grade, "%s claims %.0f us and takes %s, p99 %s (wake=%s%s%s).", method->name,
-         method->claimed_latency_us, DURATION(worst.median), DURATION(worst.p99),
+    cite(&item.citations, worst.finding, "p99");
+    cite(&item.citations, worst.polling, "value");
+    char tail[40] = "";
+    if (worst.finding->samples >= SAMPLES_TO_SHOW_P99)
+        APPEND(tail, ", p99 %s", DURATION(worst.p99));
+    give(&item, worst.grade, "%s claims %.0f us and takes %s%s (wake=%s%s).", method->name,
+         method->claimed_latency_us, DURATION(worst.median), tail,
          wake_source_name(worst.finding->wake),
-         worst.polling ? "" : ", with the signal's own delay",
-         worst.finding->flags & FLAG_VIRTUAL ? ", on a virtual machine" : "");
+         worst.polling ? "" : ", with the signal's own delay");
 }
 
 static enum reached core_reached(const struct finding *finding)
 {
     return finding->flags & FLAG_NO_SLEEP ? REACHED_NO : finding->core_reached;
+}
+
+static bool is_ever_reached(const struct findings *findings, const struct idle_method *method)
+{
+    bool was_missed = false;
+    FOR_EACH_FINDING (each, findings) {
+        if (is_wake_from(each, method) && core_reached(each) == REACHED_YES)
+            return true;
+        was_missed |= is_wake_from(each, method) && core_reached(each) == REACHED_NO;
+    }
+    return !was_missed;
 }
 
 static void check_core_state(const struct context *context, const struct findings *findings,
@@ -99,7 +115,7 @@ static void check_core_state(const struct context *context, const struct finding
     struct audit_item item = {.check = "core-state", .idle = method};
     if (!best)
         return;
-    cite(&item.citations, best);
+    cite(&item.citations, best, "evidence");
     if (core_reached(best) == REACHED_UNKNOWN) {
         give(&item, SKIPPED, "no counter shows whether %s is reached.", method->name);
         return;
@@ -113,9 +129,10 @@ static void check_core_state(const struct context *context, const struct finding
     }
 
     const struct machine *machine = context->machine;
-    bool sibling_may_hold_it =
-        machine->online_count > machine->core_count &&
-        (idle_is_deeper(method, context->parking.deepest) || machine->core_count == 1);
+    const struct idle_method *parking = context->parking.deepest;
+    bool sibling_may_hold_it = machine->online_count > machine->core_count &&
+                               (idle_is_deeper(method, parking) || machine->core_count == 1 ||
+                                (method != parking && !is_ever_reached(findings, parking)));
     item.unit = "%";
     item.measured = best->core_percent;
     item.expected = UNKNOWN;
@@ -146,7 +163,7 @@ static void check_package_state(const struct context *context, const struct find
         return;
     struct audit_item item = {"package-state", best->idle, "%", best->package_percent,
                               .expected = UNKNOWN};
-    cite(&item.citations, best);
+    cite(&item.citations, best, "evidence");
     bool fell_short =
         best->package_percent < LEAST_PACKAGE_PERCENT || best->flags & FLAG_NOT_REACHED;
     give(&item, fell_short ? NOTE : PASS,
@@ -185,10 +202,12 @@ static void check_tsc_offsets(const struct machine *machine)
 {
     const struct cpu *worst = NULL;
     int64_t proven = 0, possible = 0;
+    bool is_tight = true;
     for (const struct cpu *cpu = machine->cpus + 1; cpu < machine->cpus + machine->cpu_count;
          cpu++) {
         if (!cpu->online || !cpu->tsc_offset.known)
             continue;
+        is_tight &= offset_is_tight(cpu->tsc_offset);
         int64_t least = MAX(cpu->tsc_offset.low, -cpu->tsc_offset.high);
         possible = MAX(possible, MAX(cpu->tsc_offset.high, -cpu->tsc_offset.low));
         if (!worst || least > proven)
@@ -201,7 +220,10 @@ static void check_tsc_offsets(const struct machine *machine)
     struct audit_item item = {"tsc-offset", NULL, clock_unit(), (double)proven * scale,
                               .expected = 0};
     if (!proven) {
-        give(&item, PASS, "the TSCs agree to within %s.", DURATION((double)possible * scale));
+        give(&item, is_tight ? PASS : SKIPPED,
+             is_tight ? "the TSCs agree to within %s."
+                      : "the CPUs answered each other too slowly to show a TSC offset under %s.",
+             DURATION((double)possible * scale));
         return;
     }
     /* Without an invariant TSC, an operating system expects no better. */
@@ -224,6 +246,7 @@ void audit_firmware(const struct context *context, const struct findings *findin
             check_core_state(context, findings, method);
     }
     check_package_state(context, findings);
-    check_tables(context->machine);
+    if (!context->machine->is_hosted)
+        check_tables(context->machine);
     check_tsc_offsets(context->machine);
 }

@@ -1,5 +1,7 @@
 #include "bench/advice/findings.h"
 
+#include <string.h>
+
 #include "bench/meters/throughput.h"
 #include "bench/meters/wake.h"
 #include "bench/statistics/summarise.h"
@@ -19,28 +21,42 @@ bool findings_start(struct findings *findings, const struct plan *plans, unsigne
     return room;
 }
 
-static struct finding finding_of(const struct cell *cell)
+/* A plan with a duration counts its losses as a metric of their own, the first fault. */
+static unsigned record_of(const struct plan *plan, const struct cell *cell)
+{
+    for (unsigned i = 1; plan->duration_ns && cell->lost && i < MAX_METRICS; i++)
+        if (cell->series[i].estimate.value > 0)
+            return cell->records[i];
+    return cell->records[0];
+}
+
+static struct finding finding_of(const struct plan *plan, const struct cell *cell)
 {
     const struct series *series = &cell->series[0];
     const struct wake_setup *wake = cell->wake;
+    struct distribution all =
+        series->sample_count ? series_describe(series) : (struct distribution){.p99 = NO_ESTIMATE};
     return (struct finding){
-        .cell = cell,
         .use = cell->skipped ? USE_NONE : cell->use,
-        .idle = cell->idle,
+        .idle = cell->use == USE_POLL ? cell->idle->sleeps_in : cell->idle,
+        .is_swept = cell->is_swept && !cell->skipped,
+        .poll_ns = (double)cell->idle->poll_ns,
         .core_type = cell->core_type,
         .distance = cell->distance,
         .wake = wake ? wake->source : WAKE_SOURCES,
         .hz = wake ? wake->hz : 0,
         .workers = cell->work ? cell->work->workers : 0,
         .sleep_ns = wake ? (double)(wake->sleep_min_ns + wake->sleep_max_ns) / 2 : UNKNOWN,
-        .record = cell->records[0],
+        .record = record_of(plan, cell),
         .flags = cell->flags,
         .lost = cell->lost,
         .never_woke = cell->never_woke,
         .samples = cell->skipped ? 0 : series->sample_count,
         .estimate = series->estimate,
-        .p99 = series->sample_count ? series_describe(series).p99 : UNKNOWN,
-        .versus = series->versus,
+        .p99 = all.p99,
+        .min = all.min,
+        .mean = all.mean,
+        .max = all.max,
         .core_reached = state_is_of_package(cell->idle->state)
                             ? evidence_reached(&cell->evidence, "C6")
                             : method_reached(cell->idle, &cell->evidence),
@@ -58,25 +74,20 @@ static void add(struct findings *findings, struct finding finding)
 void findings_keep(struct findings *findings, const struct plan *plan,
                    const struct conclusions *conclusions)
 {
-    struct finding *first = findings->all + findings->count;
     FOR_EACH_CELL (cell, plan)
         if (cell->idle && !cell->is_control && (!cell->skipped || cell->lost))
-            add(findings, finding_of(cell));
-    for (struct finding *each = first; each < findings->all + findings->count; each++)
-        for (const struct finding *other = first;
-             each->cell->baseline && other < findings->all + findings->count; other++)
-            if (other->cell == each->cell->baseline && !other->cell->skipped)
-                each->baseline = other;
+            add(findings, finding_of(plan, cell));
 
     for (unsigned i = 0; i < conclusions->state_count; i++) {
         const struct state_costs *costs = &conclusions->states[i];
-        if (is_known(costs->break_even.value) || costs->saves_nothing)
-            add(findings, (struct finding){.use = USE_BREAK_EVEN,
-                                           .idle = costs->idle,
-                                           .core_type = costs->type,
-                                           .wake = WAKE_SOURCES,
-                                           .record = costs->record,
-                                           .estimate = costs->break_even});
+        add(findings, (struct finding){.use = USE_COSTS,
+                                       .idle = costs->idle,
+                                       .core_type = costs->type,
+                                       .wake = WAKE_SOURCES,
+                                       .record = costs->record,
+                                       .estimate = costs->break_even,
+                                       .watts = costs->watts,
+                                       .saves_nothing = costs->saves_nothing});
     }
 }
 
@@ -128,11 +139,13 @@ const struct finding *polling_twin(const struct findings *findings, const struct
     return NULL;
 }
 
-void cite(struct citations *citations, const struct finding *finding)
+void cite(struct citations *citations, const struct finding *finding, const char *field)
 {
     for (unsigned i = 0; finding && i < citations->count; i++)
-        if (citations->records[i] == finding->record)
+        if (citations->records[i] == finding->record && strcmp(citations->fields[i], field) == 0)
             return;
-    if (finding && citations->count < MAX_CITATIONS)
+    if (finding && citations->count < MAX_CITATIONS) {
+        citations->fields[citations->count] = field;
         citations->records[citations->count++] = finding->record;
+    }
 }

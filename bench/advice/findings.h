@@ -5,8 +5,7 @@
 
 /* A cell's main metric, or a figure that a judge has derived. What is absent is UNKNOWN. */
 struct finding {
-    const struct cell *cell; /* only to tell findings apart */
-    enum use use;            /* USE_NONE: it speaks only of losses, and of not sleeping */
+    enum use use; /* USE_NONE: it speaks only of losses, and of not sleeping */
     const struct idle_method *idle;
     enum core_type core_type;
     enum level distance;
@@ -14,6 +13,8 @@ struct finding {
     uint32_t hz;
     unsigned workers;
     double sleep_ns; /* the mean */
+    bool is_swept;   /* by poll=, so that it polls for `poll_ns` before `idle` */
+    double poll_ns;
 
     unsigned record; /* its `seq` */
     unsigned flags;
@@ -21,10 +22,10 @@ struct finding {
     bool never_woke; /* not even by the interrupt that was to recover it */
     /* Of the state that `idle` asks for; for a package's state, of the core's part in it. */
     enum reached core_reached;
-    struct estimate estimate;
-    double p99;
-    const struct finding *baseline; /* or NULL */
-    struct estimate versus;
+    struct estimate estimate, p99; /* of USE_COSTS, the first is the break-even time */
+    double min, mean, max;
+    double watts; /* these two of USE_COSTS */
+    bool saves_nothing;
     double core_percent, package_percent; /* residency; the package's is of C3 and below */
 };
 
@@ -73,7 +74,8 @@ const struct finding *polling_twin(const struct findings *findings, const struct
 struct citations {
     unsigned count;
     unsigned records[MAX_CITATIONS];
+    const char *fields[MAX_CITATIONS]; /* the figure that was used, in each */
 };
 
 /* Ignores NULL and repeats. */
-void cite(struct citations *citations, const struct finding *finding);
+void cite(struct citations *citations, const struct finding *finding, const char *field);

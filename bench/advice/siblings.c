@@ -6,63 +6,52 @@
 #define WORTH_MOVING 5
 #define NOTICEABLE_LOSS 2
 
-/* The first sound result that was set against a baseline, or NULL. One worker is beside PAUSE. */
-static const struct finding *work_at(const struct findings *findings, enum level distance,
-                                     unsigned workers)
+static const struct finding *beside(const struct basis *basis, enum idle_kind kind)
 {
-    FOR_EACH_FINDING (each, findings)
-        if (each->use == USE_COMPILING && each->distance == distance && each->workers == workers &&
-            (workers > 1 || idle_is(each->idle, IDLE_PAUSE)) && each->baseline &&
-            is_known(each->versus.value) && !((each->flags | each->baseline->flags) & UNFIT_FLAGS))
-            return each;
-    return NULL;
+    return work_at(basis, LEVEL_CORE, 1, catalog_of_kind(basis->context->catalog, kind));
 }
 
-void say_cost_to_sibling(struct advice *advice, const struct findings *findings)
+void say_cost_to_sibling(struct advice *advice, const struct basis *basis)
 {
-    const struct finding *beside = work_at(findings, LEVEL_CORE, 1);
-    if (!beside || !lies_below(beside->versus, -NOTICEABLE_LOSS))
+    struct estimate loss = work_lost(beside(basis, IDLE_PAUSE), beside(basis, IDLE_HALT));
+    if (!lies_above(loss, NOTICEABLE_LOSS))
         return;
-    APPEND(advice->text, " Do not spin while the sibling thread works: that slows it by %.0f%%.",
-           -beside->versus.value);
-    advice_rest_on(advice, beside);
-    advice_rest_on(advice, beside->baseline);
+    APPEND(advice->text, " Polling also slows a working sibling thread by %.0f%%.", loss.value);
+    advice_rest_on(advice, beside(basis, IDLE_PAUSE));
+    advice_rest_on(advice, beside(basis, IDLE_HALT));
 }
 
-static double percent_less(double gain, double other_gain)
+void advise_sibling(const struct basis *basis, const struct limit *limit, struct advice *advice)
 {
-    return 100 * (1 - (100 + gain) / (100 + other_gain));
-}
-
-void advise_sibling(const struct context *context, const struct findings *findings,
-                    struct advice *advice)
-{
-    (void)context;
-    const struct finding *shared = work_at(findings, LEVEL_CORE, 2),
-                         *apart = work_at(findings, LEVEL_LLC, 2);
+    (void)limit;
+    const struct finding *shared = work_at(basis, LEVEL_CORE, 2, NULL),
+                         *apart = work_at(basis, LEVEL_LLC, 2, NULL);
     if (!apart)
-        apart = work_at(findings, LEVEL_ALL, 2);
+        apart = work_at(basis, LEVEL_ALL, 2, NULL);
     if (!shared || !apart)
         return;
-    struct estimate loss = {percent_less(shared->versus.value, apart->versus.value),
-                            percent_less(shared->versus.high, apart->versus.low),
-                            percent_less(shared->versus.low, apart->versus.high)};
-    bool avoids = loss.value > WORTH_MOVING, smt_hurts = lies_below(shared->versus, -WORTH_MOVING);
+    const struct finding *alone = work_at(basis, LEVEL_CORE, 1, shared->idle);
+    struct estimate loss = work_lost(shared, apart), harm = work_lost(shared, alone);
+    bool avoids = loss.value > WORTH_MOVING, smt_hurts = lies_above(harm, WORTH_MOVING);
     APPEND(advice->text, "%s: two threads on one core do %.*f%% %s work than on two cores.",
            avoids ? "Avoid busy siblings while a core is idle"
                   : "There is no need to avoid busy siblings",
            __builtin_fabs(loss.value) < 1, __builtin_fabs(loss.value),
            loss.value < 0 ? "more" : "less");
-    if (smt_hurts)
-        APPEND(advice->text, " They even do %.0f%% less than one thread alone.",
-               -shared->versus.value);
     advice_rest_on(advice, shared);
     advice_rest_on(advice, apart);
+    if (smt_hurts) {
+        APPEND(advice->text, " They even do %.0f%% less than one thread alone.", harm.value);
+        advice_rest_on(advice, alone);
+    }
     if (outcome_against(loss, WORTH_MOVING) == INCONCLUSIVE)
         advice_doubt(advice, "the intervals allow the opposite advice");
 
     WRITE(advice->choice, "%s", smt_hurts ? "smt-off" : avoids ? "avoid" : "share");
-    WRITE(advice->brief, "%s", avoids ? "avoid busy siblings" : "siblings may share");
+    WRITE(advice->brief, "%s",
+          smt_hurts ? "Turn SMT off."
+          : avoids  ? "Give busy threads a core each."
+                    : "Busy threads may share a core.");
     WRITE(advice->on_linux, "%s", smt_hurts ? "nosmt" : "the default");
     WRITE(advice->on_freebsd, "%s", smt_hurts ? "machdep.hyperthreading_allowed=0" : "the default");
 }

@@ -1,6 +1,5 @@
-/* Advice on how deeply to sleep. */
+/* Advice on how deeply to sleep, with and without a budget. */
 #include "bench/advice/topic.h"
-#include "kernel/time/clock.h"
 
 static void doubt_latency(struct advice *advice, const struct profile *profile)
 {
@@ -8,173 +7,181 @@ static void doubt_latency(struct advice *advice, const struct profile *profile)
         return;
     if (!profile->has_long_sleep)
         advice_doubt(advice, "the sleeps may have been too short to enter the state");
-    if (profile->typical && profile->typical->wake == WAKE_TIMER &&
-        !(profile->typical->flags & FLAG_PLATFORM_TIMER))
+    if (profile->typical->wake == WAKE_TIMER && !(profile->typical->flags & FLAG_PLATFORM_TIMER))
         advice_doubt(advice, "only the CPU's own timer woke it, and that may wake it early");
 }
 
-/*
- * How many methods come before the first deep one that lost wake-ups or breaks the budget. An
- * operating system is given a deepest state and uses all above it, so none beyond can be advised.
- */
-static unsigned count_allowed(const struct context *context, const struct findings *findings)
+/* A clause, such as "hlt has a p99 of up to 2 us". */
+static void say_tail(struct advice *advice, const struct profile *profile)
 {
-    const struct catalog *catalog = context->catalog;
-    for (unsigned i = 0; i < catalog->count; i++) {
-        struct profile profile = profile_of(context, findings, &catalog->methods[i]);
-        if (profile.idle->kind > IDLE_MWAIT_C1 &&
-            (profile.lost_wake || (profile.slowest && !meets_budget(context, &profile))))
-            return i;
-    }
-    return catalog->count;
+    const struct finding *slowest = profile->slowest;
+    APPEND(advice->text,
+           is_known(slowest->p99.high) ? "%s has a p99 of up to %s" : "%s took up to %s",
+           profile->idle->name, DURATION(tail_of(slowest)));
+    advice_rest_on_tail(advice, slowest);
 }
 
-/* The deepest state that works, meets any budget, and was not found to save nothing. */
-static struct profile deep_choice(const struct context *context, const struct findings *findings)
+static void say_untried(struct advice *advice, const struct basis *basis, const struct limit *limit)
 {
-    const struct catalog *catalog = context->catalog;
-    for (unsigned i = count_allowed(context, findings) - 1;
-         catalog->methods[i].kind > IDLE_MWAIT_C1; i--) {
-        struct profile profile = profile_of(context, findings, &catalog->methods[i]);
-        bool saves_nothing = profile.break_even && !is_known(profile.break_even->estimate.value);
-        if (profile.typical && !saves_nothing)
-            return profile;
+    if (basis->context->options->safe) {
+        APPEND(advice->text,
+               " Deeper states were not tried, so change no setting on this evidence.");
+        advice_doubt(advice, "safe=on leaves out every state deeper than HLT");
+    } else if (limit->is_unsure) {
+        advice_doubt(advice,
+                     "deeper states were not measured or not reached, so they may be better");
     }
-    return (struct profile){0};
+}
+
+static void say_next(struct advice *advice, const struct basis *basis, const struct profile *next)
+{
+    if (next->lost_wake) {
+        APPEND(advice->text, " Avoid %s, which lost wake-ups.", next->idle->name);
+        cite(&advice->citations, next->lost_wake, "lost");
+    } else if (breaks_budget(basis, next)) {
+        APPEND(advice->text, " The budget rules out anything deeper: ");
+        say_tail(advice, next);
+        APPEND(advice->text, ".");
+    } else if (next->typical) {
+        APPEND(advice->text, " No saving showed in %s.", next->idle->name);
+        cite(&advice->citations, next->costs, "saving_watts");
+    } else {
+        APPEND(advice->text, " Avoid %s, which does not sleep.", next->idle->name);
+        cite(&advice->citations, next->sleepless, "flags");
+    }
 }
 
 static void say_deep(struct advice *advice, const struct profile *deep)
 {
-    struct figure latency = duration_of(deep->typical->estimate.value);
+    char when[80] = "long waits";
     advice_rest_on(advice, deep->typical);
-    advice_rest_on(advice, deep->break_even);
     doubt_latency(advice, deep);
-    if (deep->break_even) {
-        struct figure time = duration_of(deep->break_even->estimate.value);
-        APPEND(advice->text,
-               "For waits over %s, where it starts to save energy, use %s: it wakes in %s.",
-               time.text, deep->idle->name, latency.text);
-        WRITE(advice->brief, "%s for waits over %s", deep->idle->name, time.text);
+    if (deep->costs && is_known(deep->costs->estimate.value)) {
+        WRITE(when, "waits over %s", DURATION(deep->costs->estimate.value));
+        advice_rest_on(advice, deep->costs);
     } else {
-        APPEND(advice->text, "For long waits use %s: it wakes in %s.", deep->idle->name,
-               latency.text);
         advice_doubt(advice, "what the deep state saves is not known (run=depth measures it, given "
                              "a steady energy counter)");
-        WRITE(advice->brief, "%s for long waits", deep->idle->name);
     }
+    APPEND_ITEM(advice->text, " ", "For %s use %s, which wakes in %s.", when, deep->idle->name,
+                DURATION(deep->typical->estimate.value));
+    APPEND_ITEM(advice->brief, " ", "Use %s for %s.", deep->idle->name, when);
 }
 
-/* Says why nothing deeper is advised. Returns the deepest method to leave enabled. */
-static const struct idle_method *say_passed_over(struct advice *advice,
-                                                 const struct context *context,
-                                                 const struct findings *findings,
-                                                 const struct idle_method *chosen)
+void advise_idle(const struct basis *basis, const struct limit *limit, struct advice *advice)
 {
-    const struct catalog *catalog = context->catalog;
-    unsigned allowed = count_allowed(context, findings);
-    const struct idle_method *next = &catalog->methods[MIN(allowed, catalog->count - 1)];
-    struct profile profile = profile_of(context, findings, next);
-    if (next->kind <= IDLE_MWAIT_C1 || !idle_is_deeper(next, chosen))
-        return chosen;
-    if (profile.lost_wake) {
-        APPEND(advice->text, " Avoid %s, which lost wake-ups.", next->name);
-        advice_rest_on(advice, profile.lost_wake);
-    } else if (allowed < catalog->count) {
-        APPEND(advice->text, " The budget rules out %s.", next->name);
-    } else if (profile.typical) {
-        APPEND(advice->text, " No saving showed in %s.", next->name);
-        advice_rest_on(advice, profile.break_even);
-    } else if (profile.sleepless) {
-        APPEND(advice->text, " Avoid %s, which does not sleep.", next->name);
-        advice_rest_on(advice, profile.sleepless);
-    } else {
-        /* With its drivers, an operating system may reach what we could not. */
-        advice_doubt(advice,
-                     "deeper states were not measured or not reached, so they may be better");
-        return context->options->budget_ns ? chosen : next;
-    }
-    return chosen;
-}
-
-void advise_idle(const struct context *context, const struct findings *findings,
-                 struct advice *advice)
-{
-    struct profile shallow = shallow_choice(context, findings),
-                   deep = deep_choice(context, findings);
-    const struct idle_method *chosen = deep.typical ? deep.idle : shallow.idle;
-    if (!chosen)
+    const struct profile *shallow = &limit->shallow, *deep = &limit->deep;
+    if ((!shallow->idle && !deep->idle) || basis->context->machine->is_hosted)
         return;
-    WRITE(advice->choice, "%s", chosen->name);
-    WRITE(advice->brief, "idle in %s", chosen->name);
-    if (shallow.typical) {
-        const struct finding *quickest = profile_quickest(&shallow);
-        APPEND(advice->text, "%s %s, which wakes in %s (wake=%s).%s",
-               deep.typical ? "For short waits use" : "Idle in", shallow.idle->name,
-               DURATION(quickest->estimate.value), wake_source_name(quickest->wake),
-               deep.typical ? " " : "");
+    WRITE(advice->choice, "%s", (deep->idle ? deep : shallow)->idle->name);
+    if (shallow->idle) {
+        const struct finding *quickest = profile_quickest(basis, shallow);
+        APPEND(advice->text, "%s %s, which wakes in %s (wake=%s).",
+               deep->idle ? "For short waits use" : "Idle in", shallow->idle->name,
+               DURATION(quickest->estimate.value), wake_source_name(quickest->wake));
+        WRITE(advice->brief, deep->idle ? "Use %s for short waits." : "Idle in %s.",
+              shallow->idle->name);
         advice_rest_on(advice, quickest);
-        advice_rest_on(advice, shallow.lost_wake);
-        if (shallow.lost_wake)
+        cite(&advice->citations, shallow->lost_wake, "lost");
+        if (shallow->lost_wake)
             advice_doubt(advice, "even the shallowest sleep lost wake-ups");
     }
-    if (deep.typical)
-        say_deep(advice, &deep);
-    advice_limit_to(advice, context->catalog, say_passed_over(advice, context, findings, chosen));
+    if (deep->idle)
+        say_deep(advice, deep);
+    if (limit->next.idle)
+        say_next(advice, basis, &limit->next);
+    say_untried(advice, basis, limit);
+    advice_set_limit(advice, basis, limit);
 }
 
-static void say_missed(struct advice *advice, const struct profile *missed)
+static void say_met(struct advice *advice, const struct basis *basis, const struct limit *limit,
+                    const char *budget)
 {
-    if (missed->lost_wake)
-        APPEND(advice->text, "%s lost wake-ups.", missed->idle->name);
+    const struct profile *met = &limit->within;
+    bool is_hosted = basis->context->machine->is_hosted;
+    WRITE(advice->choice, "%s", met->idle->name);
+    if (is_hosted)
+        WRITE(advice->brief, "As it is set up now, this machine meets the budget of %s.", budget);
     else
-        APPEND(advice->text, "%s has a p99 of %s.", missed->idle->name,
-               DURATION(missed->slowest->p99));
-    advice_rest_on(advice, missed->lost_wake ? missed->lost_wake : missed->slowest);
-}
-
-void advise_budget(const struct context *context, const struct findings *findings,
-                   struct advice *advice)
-{
-    const struct catalog *catalog = context->catalog;
-    if (!context->options->budget_ns)
-        return;
-    struct profile met = {0}, missed = {0};
-    unsigned count = MIN(count_allowed(context, findings) + 1, catalog->count);
-    for (; count && !met.idle && is_known(clock_rate_hz()); count--) {
-        struct profile profile = profile_of(context, findings, &catalog->methods[count - 1]);
-        if (!profile.slowest || profile.idle->poll_ns)
-            continue;
-        if (meets_budget(context, &profile) && !profile.lost_wake)
-            met = profile;
-        else if (!missed.idle || profile.slowest->p99 < missed.slowest->p99)
-            missed = profile;
-    }
-    if (!met.idle && !missed.idle) {
-        APPEND(advice->text, "The budget cannot be judged: it needs sound results from run=wake or "
-                             "run=depth, and a reference clock.");
-        WRITE(advice->brief, "budget= cannot be judged");
-        return;
-    }
-
-    struct figure figure = duration_of((double)context->options->budget_ns);
-    const char *budget = figure.text;
-    WRITE(advice->choice, "%s", met.idle ? met.idle->name : "none");
-    WRITE(advice->brief, "%s meets %s", met.idle ? met.idle->name : "nothing", budget);
-    if (!met.idle) {
-        APPEND(advice->text, "No method that was measured wakes within %s: even ", budget);
-        say_missed(advice, &missed);
-        return;
-    }
-    APPEND(advice->text, "The deepest method that wakes within %s is %s, whose worst p99 is %s.",
-           budget, met.idle->name, DURATION(met.slowest->p99));
-    advice_rest_on(advice, met.slowest);
-    if (missed.idle) {
-        APPEND(advice->text, " Next, ");
-        say_missed(advice, &missed);
-    }
-    doubt_latency(advice, &met);
-    if (idle_is_deep(met.idle) && !met.has_platform_wake)
+        WRITE(advice->brief, "The deepest sleep that wakes within %s is %s.", budget,
+              met->idle->name);
+    APPEND(advice->text, "%s At worst, ", advice->brief);
+    say_tail(advice, met);
+    APPEND(advice->text, ".");
+    if (limit->next.idle && idle_is_deeper(limit->next.idle, met->idle))
+        say_next(advice, basis, &limit->next);
+    doubt_latency(advice, met);
+    if (idle_is_deep(met->idle) && !met->has_platform_wake)
         advice_doubt(advice,
                      "no device woke it with every CPU asleep (run=depth), which takes longer");
-    advice_limit_to(advice, catalog, met.idle);
+}
+
+/* Of those that a program can wait in, or that Linux leaves out. */
+static void say_others(struct advice *advice, const struct basis *basis)
+{
+    char names[160] = "";
+    FOR_EACH_METHOD (method, basis->context->catalog) {
+        struct profile profile = profile_of(basis, method);
+        if (!idle_polls(method) && !idle_is_deep(method) && !method->poll_ns &&
+            !profile.lost_wake && !linux_uses(basis->context, method) &&
+            meets_budget(basis, &profile))
+            APPEND_ITEM(names, ", ", "%s", method->name);
+    }
+    if (names[0])
+        APPEND(advice->text, " Also within it, though Linux does not idle in them here: %s.",
+               names);
+}
+
+static void say_missed(struct advice *advice, const struct basis *basis, const struct limit *limit,
+                       const char *budget)
+{
+    const struct profile *polling = &limit->polling;
+    WRITE(advice->choice, "%s", polling->idle ? polling->idle->name : "none");
+    if (basis->context->machine->is_hosted)
+        WRITE(advice->brief, "As it is set up now, this machine does not meet the budget of %s.",
+              budget);
+    else
+        WRITE(advice->brief, "No sleep wakes within %s.", budget);
+    APPEND(advice->text, "%s Even ", advice->brief);
+    say_tail(advice, &limit->closest);
+    if (polling->idle) {
+        APPEND(advice->brief, " Only polling does, at full power.");
+        APPEND(advice->text, ". Polling does: ");
+        say_tail(advice, polling);
+        APPEND(advice->text, ". It keeps every CPU at full power and heat, and leaves less turbo.");
+        say_cost_to_sibling(advice, basis);
+        APPEND(advice->text, " If that costs too much, idle in %s.", limit->closest.idle->name);
+    } else {
+        APPEND(advice->brief, " The closest is %s.", limit->closest.idle->name);
+        APPEND(advice->text,
+               ", and polling was not shown to meet it either. Idle in %s, which comes closest.",
+               limit->closest.idle->name);
+    }
+    say_others(advice, basis);
+}
+
+void advise_budget(const struct basis *basis, const struct limit *limit, struct advice *advice)
+{
+    uint64_t budget_ns = basis->context->options->budget_ns;
+    if (!budget_ns)
+        return;
+    struct figure budget = duration_of((double)budget_ns);
+    if (limit->within.idle) {
+        say_met(advice, basis, limit, budget.text);
+    } else if (limit->closest.idle) {
+        say_missed(advice, basis, limit, budget.text);
+    } else if (limit->shallow.lost_wake) {
+        WRITE(advice->choice, "none");
+        WRITE(advice->brief, "No sleep meets a budget: even %s lost wake-ups.",
+              limit->shallow.idle->name);
+        APPEND(advice->text, "%s", advice->brief);
+        cite(&advice->citations, limit->shallow.lost_wake, "lost");
+    } else {
+        WRITE(advice->brief, "The budget cannot be judged from this run.");
+        APPEND(advice->text, "The budget cannot be judged: it needs sound results for a sleeping "
+                             "method from run=wake or run=depth, and a reference clock.");
+        return;
+    }
+    say_untried(advice, basis, limit);
+    advice_set_limit(advice, basis, limit);
 }

@@ -1,128 +1,95 @@
-/* Advice on handing work to an idle CPU: whether it should spin first, and how to wake it. */
+/* Advice on how to wake an idle CPU. */
 #include "bench/advice/topic.h"
-#include "kernel/time/clock.h"
+#include "kernel/cpu/errata.h"
 
-/* Less than this is lost in what a scheduler does around a wake-up. */
-#define WORTH_SPINNING_NS 1000
 /* About what an operating system takes to handle the interrupt, which a store spares it. */
 #define INTERRUPT_NS 1000
-
-/* The quickest wake of a polling CPU in the place of `sleeping`, or NULL. */
-static const struct finding *polled(const struct context *context, const struct findings *findings,
-                                    const struct finding *sleeping)
-{
-    const struct finding *twin = polling_twin(findings, sleeping);
-    if (!twin || sleeping->flags & FLAG_ROUND_TRIP)
-        return NULL;
-    struct profile profile = profile_of(context, findings, twin->idle);
-    return profile.by_store && in_same_place(profile.by_store, twin) &&
-                   is_surely_quicker(profile.by_store, twin)
-               ? profile.by_store
-               : twin;
-}
-
-/* Spinning for as long as a sleep would add costs at most twice what foresight would. */
-void advise_spin(const struct context *context, const struct findings *findings,
-                 struct advice *advice)
-{
-    struct profile shallow = shallow_choice(context, findings);
-    const struct finding *sleeping = shallow.typical ? profile_quickest(&shallow) : NULL;
-    const struct finding *polling = sleeping ? polled(context, findings, sleeping) : NULL;
-    if (!polling || !is_known(clock_rate_hz()))
-        return;
-    double added_ns = MAX(0, sleeping->estimate.value - polling->estimate.value);
-    advice_rest_on(advice, sleeping);
-    advice_rest_on(advice, polling);
-    bool should_spin = added_ns >= WORTH_SPINNING_NS;
-    if (should_spin ? !(sleeping->estimate.low - polling->estimate.high >= WORTH_SPINNING_NS)
-                    : !(sleeping->estimate.high - polling->estimate.low < WORTH_SPINNING_NS))
-        advice_doubt(advice, "the intervals allow the opposite advice");
-
-    WRITE(advice->choice, "%s", should_spin ? "spin" : "sleep");
-    if (!should_spin) {
-        APPEND(advice->text, "Do not spin first: %s wakes only %s later than a polling CPU.",
-               shallow.idle->name, DURATION(added_ns));
-        WRITE(advice->brief, "do not spin first");
-        WRITE(advice->on_linux, "leave idle=poll off");
-        WRITE(advice->on_freebsd, "kern.sched.idlespins=0");
-        return;
-    }
-    APPEND(advice->text,
-           "Spin with PAUSE for about %s before %s, which wakes that much later than a "
-           "polling CPU.",
-           DURATION(added_ns), shallow.idle->name);
-    WRITE(advice->brief, "spin %s first", DURATION(added_ns));
-    if (context->flags & FLAG_VIRTUAL)
-        WRITE(advice->on_linux, "with cpuidle-haltpoll, haltpoll.guest_halt_poll_ns=%.0f",
-              added_ns);
-    else
-        WRITE(advice->on_linux, "no setting; leave the POLL state of cpuidle enabled");
-    WRITE(advice->on_freebsd, "kern.sched.idlespins, which counts loops and not time");
-    say_cost_to_sibling(advice, findings);
-}
+#define GOLDMONT 0x5C
+#define LUNAR_LAKE 0xBD
 
 /* The shallowest state of MWAIT with a sound result by both IPI and store. */
-static struct profile monitored(const struct context *context, const struct findings *findings)
+static struct profile monitored(const struct basis *basis, const struct limit *limit)
 {
-    const struct catalog *catalog = context->catalog;
-    for (unsigned i = 0; i < catalog->count; i++) {
-        struct profile profile = profile_of(context, findings, &catalog->methods[i]);
-        if (idle_uses_mwait(profile.idle) && profile.by_store)
-            return profile;
+    struct profile found = {0};
+    FOR_EACH_METHOD (method, basis->context->catalog) {
+        struct profile profile = profile_of(basis, method);
+        if (idle_uses_mwait(method) && profile.by_store && profile.typical &&
+            profile.typical->wake == WAKE_IPI && (!found.idle || method == limit->shallow.idle))
+            found = profile;
     }
-    return (struct profile){0};
+    return found;
 }
 
-static void choose_ipi(struct advice *advice)
+static void choose_ipi(struct advice *advice, const char *on_linux, const char *on_freebsd)
 {
     WRITE(advice->choice, "ipi");
-    WRITE(advice->brief, "wake by IPI");
-    WRITE(advice->on_linux, "idle=nomwait");
-    WRITE(advice->on_freebsd, "machdep.idle_mwait=0, and not machdep.idle=mwait");
+    WRITE(advice->brief, "Wake by IPI.");
+    WRITE(advice->on_linux, "%s", on_linux);
+    WRITE(advice->on_freebsd, "%s", on_freebsd);
 }
 
-/* Where a store is no rival: MWAIT loses it, never sleeps, or is absent. */
-static void advise_ipi_alone(const struct context *context, const struct findings *findings,
-                             const struct finding *flaw, struct advice *advice)
+/* With MWAIT still in use. Linux has no switch for that, and idle=nomwait would unload intel_idle.
+ */
+static void choose_ipi_for_mwait(struct advice *advice, const struct machine *machine)
 {
-    struct profile hlt =
-        profile_of(context, findings, catalog_of_kind(context->catalog, IDLE_HALT));
-    bool ipi_works = hlt.typical && hlt.typical->wake == WAKE_IPI;
-    bool lacks_mwait = !catalog_of_kind(context->catalog, IDLE_MWAIT_C1) && !context->options->safe;
-    if (flaw && flaw->lost)
-        APPEND(advice->text, "Wake by IPI: %s slept through %u stores.", flaw->idle->name,
-               (unsigned)flaw->lost);
-    else if (ipi_works && flaw)
-        APPEND(advice->text, "Wake by IPI: %s, which a store could wake, does not sleep here.",
-               flaw->idle->name);
-    else if (ipi_works && lacks_mwait)
-        APPEND(advice->text, "Wake by IPI: without MWAIT, a store cannot wake a sleeping CPU.");
-    else
-        return;
-    advice_rest_on(advice, flaw ? flaw : hlt.typical);
-    choose_ipi(advice);
-    if (!flaw) {
-        WRITE(advice->on_linux, "the default");
-        WRITE(advice->on_freebsd, "the default");
-    }
+    unsigned model = machine->cpus[0].identity.model;
+    bool linux_knows = erratum_applies(ERRATUM_STORE_MAY_NOT_WAKE, machine) &&
+                       (model == GOLDMONT || model == LUNAR_LAKE);
+    choose_ipi(advice,
+               linux_knows ? "the default, which already sends the IPI on this model"
+                           : "no setting does that and keeps MWAIT's states",
+               "machdep.idle_apl31=1");
 }
 
-void advise_wake(const struct context *context, const struct findings *findings,
-                 struct advice *advice)
+/* Where a store is no rival to an IPI. Returns whether that is so. */
+static bool rule_store_out(const struct basis *basis, const struct limit *limit,
+                           struct advice *advice)
 {
-    const struct finding *lost = NULL, *sleepless = NULL;
-    FOR_EACH_FINDING (each, findings) {
+    const struct context *context = basis->context;
+    const struct finding *lost = NULL, *sleepless = NULL, *any = NULL;
+    FOR_EACH_FINDING (each, basis->findings) {
         if (idle_uses_mwait(each->idle) && each->lost && each->wake == WAKE_STORE)
             lost = each;
         if (idle_uses_mwait(each->idle) && each->flags & FLAG_NO_SLEEP && !sleepless)
             sleepless = each;
+        if (each->wake == WAKE_IPI && each->idle->kind >= IDLE_HALT &&
+            is_fit_wake_from(each, each->idle) && !any)
+            any = each;
     }
-    struct profile profile = monitored(context, findings);
-    if (lost || !profile.idle) {
-        advise_ipi_alone(context, findings, lost ? lost : sleepless, advice);
-        return;
+    bool has_mwait = catalog_of_kind(context->catalog, IDLE_MWAIT_C1);
+    if (context->options->safe || (!any && !lost))
+        return true;
+    if (has_mwait && erratum_applies(ERRATUM_MWAIT_MAY_HANG, context->machine)) {
+        APPEND(advice->text, "Wake by IPI: on this model MWAIT can miss a store or hang a thread.");
+        choose_ipi(advice, "the default", "machdep.idle=hlt machdep.idle_mwait=0");
+    } else if (lost) {
+        APPEND(advice->text, "Wake by IPI: %s slept through %u of the stores.", lost->idle->name,
+               (unsigned)lost->lost);
+        cite(&advice->citations, lost, "lost");
+        choose_ipi_for_mwait(advice, context->machine);
+    } else if (has_mwait && erratum_applies(ERRATUM_STORE_MAY_NOT_WAKE, context->machine)) {
+        APPEND(advice->text,
+               "Wake by IPI: this model is known to sleep through a store now and then.");
+        choose_ipi_for_mwait(advice, context->machine);
+    } else if (limit->needs_hlt || (sleepless && !monitored(basis, limit).idle)) {
+        APPEND(advice->text, "Wake by IPI: MWAIT, which a store could wake, %s here.",
+               sleepless ? "does not sleep" : "is ruled out");
+        cite(&advice->citations, sleepless, "flags");
+        choose_ipi(advice, "no further setting", "no further setting");
+    } else if (!has_mwait) {
+        APPEND(advice->text, "Wake by IPI: without MWAIT, a store cannot wake a sleeping CPU.");
+        choose_ipi(advice, "the default", "the default");
     }
+    if (advice->choice[0] && !advice->citations.count)
+        advice_rest_on(advice, any);
+    return advice->choice[0];
+}
 
+void advise_wake(const struct basis *basis, const struct limit *limit, struct advice *advice)
+{
+    struct profile profile = monitored(basis, limit);
+    if (rule_store_out(basis, limit, advice) || !profile.idle)
+        return;
     bool prefers_ipi =
         profile.typical->estimate.high + INTERRUPT_NS < profile.by_store->estimate.low;
     APPEND(advice->text, "Wake by %s: from %s a store takes %s and an IPI %s.",
@@ -131,42 +98,51 @@ void advise_wake(const struct context *context, const struct findings *findings,
     advice_rest_on(advice, profile.by_store);
     advice_rest_on(advice, profile.typical);
     if (prefers_ipi) {
-        APPEND(advice->text, " The settings also give up MWAIT's own states.");
-        choose_ipi(advice);
+        choose_ipi_for_mwait(advice, basis->context->machine);
         return;
     }
     if (!is_surely_quicker(profile.by_store, profile.typical))
         advice_doubt(advice,
                      "a store is not surely quicker, so all that it saves is the interrupt");
     WRITE(advice->choice, "store");
-    WRITE(advice->brief, "wake by store");
-    WRITE(advice->on_linux, "the default; idle=nomwait and idle=halt prevent it");
-    WRITE(advice->on_freebsd, "machdep.idle_mwait=1");
+    WRITE(advice->brief, "Wake by store.");
+    WRITE(advice->on_linux, "the default");
+    WRITE(advice->on_freebsd, "the default");
 }
 
-void advise_kick(const struct context *context, const struct findings *findings,
-                 struct advice *advice)
+/* Of the halted CPU: by the fastest tick, which is the best case for waiting, or by IPI. */
+static const struct finding *halted(const struct basis *basis, enum wake_source source)
 {
-    const struct finding *tick = NULL; /* the best case for waiting */
-    FOR_EACH_FINDING (each, findings)
-        if (each->use != USE_NONE && each->wake == WAKE_TICK && idle_is(each->idle, IDLE_HALT) &&
-            !(each->flags & UNFIT_FLAGS) && (!tick || each->estimate.value < tick->estimate.value))
-            tick = each;
-    if (!tick)
-        return;
-    const struct finding *kicked = tick->baseline && tick->baseline->wake == WAKE_IPI
-                                       ? tick->baseline
-                                       : profile_of(context, findings, tick->idle).typical;
-    if (!kicked || kicked->wake != WAKE_IPI)
+    const struct finding *found = NULL;
+    FOR_EACH_FINDING (each, basis->findings)
+        if ((each->use == USE_KICK || (each->use == USE_WAKE && source == WAKE_TICK)) &&
+            each->wake == source && idle_is(each->idle, IDLE_HALT) &&
+            !(each->flags & UNFIT_FLAGS) &&
+            (!found || each->estimate.value < found->estimate.value))
+            found = each;
+    return found;
+}
+
+void advise_kick(const struct basis *basis, const struct limit *limit, struct advice *advice)
+{
+    (void)limit;
+    const struct finding *tick = halted(basis, WAKE_TICK), *kicked = halted(basis, WAKE_IPI);
+    if (tick && !kicked)
+        kicked = profile_of(basis, tick->idle).typical;
+    if (!tick || !kicked || kicked->wake != WAKE_IPI)
         return;
 
-    bool should_kick = is_surely_quicker(kicked, tick);
+    bool should_kick = is_surely_quicker(kicked, tick),
+         should_wait = is_surely_quicker(tick, kicked);
     APPEND(advice->text, "%s: it has the work after %s by IPI, and after %s by a tick of %u Hz.",
-           should_kick ? "Kick a halted CPU" : "Kicking a halted CPU shows no gain",
+           should_kick   ? "Kick a halted CPU"
+           : should_wait ? "Kicking a halted CPU gains nothing"
+                         : "There is too little evidence to say whether to kick a halted CPU",
            DURATION(kicked->estimate.value), DURATION(tick->estimate.value), (unsigned)tick->hz);
     advice_rest_on(advice, kicked);
     advice_rest_on(advice, tick);
-    if (!should_kick && !is_surely_quicker(tick, kicked))
-        advice_doubt(advice, "the intervals allow the opposite advice");
-    WRITE(advice->choice, "%s", should_kick ? "kick" : "wait");
+    if (should_kick || should_wait)
+        WRITE(advice->choice, "%s", should_kick ? "kick" : "wait");
+    else
+        advice_doubt(advice, "the intervals allow either advice");
 }

@@ -114,6 +114,7 @@ static void judge_smi(const struct plan *plan, struct conclusions *conclusions)
 const struct experiment smi_experiment = {
     .name = "smi",
     .title = "does firmware take the CPU away?",
+    .needs_metal = "Linux's own interrupts cannot be told from firmware's",
     .only_on_request = true,
     .metrics =
         {

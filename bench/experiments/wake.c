@@ -14,10 +14,40 @@ static const struct {
 } distances[] = {
     {LEVEL_CORE, NO_SIBLINGS},
     {LEVEL_LLC, "no package has two usable cores"},
+    {LEVEL_PACKAGE, "no package has usable CPUs behind two last-level caches"},
     {LEVEL_ALL, "no second package has a usable CPU"},
 };
 
-/* One cell for each idle method, against the first that this source can wake. */
+/* One cell; or with poll=, one for each time to poll before a method that sleeps. */
+static void add_method(struct plan *plan, struct wake_setup setup, enum level distance,
+                       enum core_type type, const struct cell **baseline)
+{
+    const struct options *options = plan->context->options;
+    const struct idle_method *method = setup.idle;
+    bool is_swept = options->poll_count && !idle_polls(method) && !method->poll_ns;
+    bool is_main = setup.source == backend_traits()->interrupt && distance != LEVEL_CORE;
+    for (unsigned i = 0; i < (is_swept ? options->poll_count : 1); i++) {
+        struct cell cell = wake_cell(&setup);
+        struct wake_setup own = setup;
+        struct idle_method polling = *method;
+        polling.poll_ns = options->poll_ns[i];
+        polling.sleeps_in = method;
+        cell_add_distance(&cell, distance);
+        if (is_swept)
+            cell_add_number(&cell, "poll_ns", options->poll_ns[i]);
+        if (is_swept && polling.poll_ns && !(own.idle = PLAN_COPY(plan, polling)))
+            return;
+        cell.is_swept = is_swept;
+        cell.core_type = type;
+        cell.use = own.idle == method ? USE_WAKE : USE_POLL;
+        cell.baseline = *baseline;
+        const struct cell *added =
+            wake_plan_add(plan, cell, own, is_main ? NEED_FINEST_TAIL : NEED_FINE_TAIL);
+        *baseline = *baseline ? *baseline : added;
+    }
+}
+
+/* Every idle method, against the first that this source can wake. */
 static void add_methods(struct plan *plan, struct wake_setup setup, enum level distance,
                         enum core_type type)
 {
@@ -26,16 +56,9 @@ static void add_methods(struct plan *plan, struct wake_setup setup, enum level d
         const struct cell *baseline = NULL;
         setup.hz = rates.hz[i];
         FOR_EACH_METHOD (method, plan->context->catalog) {
-            if (!plan_wants_idle(plan, method) || wake_problem(method, setup.source))
-                continue;
             setup.idle = method;
-            struct cell cell = wake_cell(&setup);
-            cell_add_distance(&cell, distance);
-            cell.core_type = type;
-            cell.use = USE_WAKE;
-            cell.baseline = baseline;
-            const struct cell *added = wake_plan_add(plan, cell, setup, NEED_MAIN_TAIL);
-            baseline = baseline ? baseline : added;
+            if (plan_wants_idle(plan, method) && !wake_problem(method, setup.source))
+                add_method(plan, setup, distance, type, &baseline);
         }
     }
 }
@@ -90,6 +113,7 @@ static void plan_wake(struct plan *plan)
 const struct experiment wake_experiment = {
     .name = "wake",
     .title = "how long does an idle CPU take to wake?",
+    .runs_hosted_unasked = true,
     .metrics = {WAKE_METRICS},
     .plan = plan_wake,
 };

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "kernel/backend.h"
 #include "kernel/memory.h"
 #include "kernel/percpu.h"
+#include "kernel/settings/settings.h"
 
 /* Laptops reach their limit by design, and leave it within seconds. */
 #define COOLING_STEPS 60
@@ -13,7 +15,7 @@ static const struct machine *machine;
 static const struct task *originals;
 static struct task *watched;
 static struct sensor_span *spans; /* by CPU index */
-static bool was_near_limit;
+static bool was_near_limit, wants_c1e;
 
 bool blocks_start(const struct machine *the_machine)
 {
@@ -23,12 +25,20 @@ bool blocks_start(const struct machine *the_machine)
     return watched && spans;
 }
 
+const struct cpu *block_cpu(unsigned index)
+{
+    return &machine->cpus[index];
+}
+
 static void run_watched(void *argument)
 {
     const struct task *task = &originals[(struct task *)argument - watched];
+    settings_promote_c1e(wants_c1e);
+    backend_observe(&spans[task->cpu].host_start);
     sensors_start(&spans[task->cpu], &machine->cpus[task->cpu], task->readings);
     task->run(task->argument);
     block_update_sensors();
+    backend_observe(&spans[task->cpu].host_end);
 }
 
 void block_update_sensors(void)
@@ -61,6 +71,7 @@ bool block_run(struct block *block, const struct task *tasks, unsigned count, ui
         return false;
 
     originals = tasks;
+    wants_c1e = block->wants_c1e;
     for (unsigned i = 0; i < count; i++)
         watched[i] =
             (struct task){.cpu = tasks[i].cpu, .run = run_watched, .argument = &watched[i]};

@@ -18,6 +18,8 @@ static inline bool block_is_good(const struct block *block)
     return !block->failure && !block->too_hot;
 }
 
+const struct cpu *block_cpu(unsigned index);
+
 /* A task that lasts minutes calls this once a minute, so that energy counters do not wrap unseen.
  */
 void block_update_sensors(void);

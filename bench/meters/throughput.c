@@ -1,5 +1,6 @@
 #include "bench/meters/throughput.h"
 
+#include "bench/meters/reach.h"
 #include "kernel/memory.h"
 #include "kernel/percpu.h"
 #include "kernel/time/clock.h"
@@ -52,9 +53,14 @@ static bool find_workers(const struct plan *plan, struct work_setup *setup)
 
 void throughput_prepare(struct plan *plan)
 {
-    FOR_EACH_CELL (cell, plan)
-        if (cell->work && !cell->skipped && !find_workers(plan, cell->work))
+    FOR_EACH_CELL (cell, plan) {
+        if (!cell->work || cell->skipped)
+            continue;
+        if (!find_workers(plan, cell->work))
             cell->skipped = "there is too little memory for the workload";
+        else
+            reach_flag(plan->context, cell, cell->work->workers);
+    }
 }
 
 static uint64_t followers_new_units(const struct work_setup *setup)
@@ -113,7 +119,7 @@ double throughput_measure(const struct cell *cell, struct block *block)
     const struct worker *worker = setup->first_worker;
     for (unsigned i = 0; i < setup->workers; i++, worker = worker->next)
         block->wrong_answer |= !setup->workload->verify(worker->state);
-    return run.throughput;
+    return run.throughput * (1 + block_cpu(cell->cpus[0])->tsc_excess);
 }
 
 static void calibrate(void *argument)

@@ -1,6 +1,7 @@
 /* What every block of the wake meter does, whatever the source. */
 #include "bench/meters/wake_block.h"
 
+#include "bench/statistics/step.h"
 #include "kernel/time/clock.h"
 
 /* Each loss costs LOST_AFTER_NS, so a block ends early with the samples that it has. */
@@ -54,6 +55,7 @@ struct attempt attempt_begin(const struct wake_block *run)
     struct attempt attempt = {.planted = rounds ? stamp_time_delay(rounds) : 0};
     attempt.disturbances = backend_disturbances();
     attempt.smis = sensors_smi_count();
+    step_scatter(run->block->random);
     return attempt;
 }
 
@@ -69,8 +71,10 @@ void attempt_classify(struct wake_block *run, const struct attempt *attempt)
     } else if (attempt->is_spoiled || backend_disturbances() != attempt->disturbances) {
         block->discarded++;
     } else {
+        double scale = 1 / (1 + machine->cpus[percpu_self()->index].tsc_excess);
         for (unsigned i = 0; i < FIGURES && run->timed < block->samples; i++)
-            room_for(block, i)[run->timed] = MAX(INT32_MIN, MIN(ticks[i], INT32_MAX));
+            room_for(block, i)[run->timed] =
+                MAX(INT32_MIN, MIN((double)ticks[i] * scale, INT32_MAX));
         run->timed++;
     }
 }

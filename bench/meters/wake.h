@@ -27,7 +27,7 @@ struct wake_setup {
 };
 
 /* What a cell's samples must be enough for. */
-enum wake_need { NEED_ROUGH_MEDIAN, NEED_MEDIAN, NEED_TAIL, NEED_MAIN_TAIL };
+enum wake_need { NEED_ROUGH_MEDIAN, NEED_MEDIAN, NEED_TAIL, NEED_FINE_TAIL, NEED_FINEST_TAIL };
 
 /* A cell with the factors `idle`, unless that is NULL, `wake`, and for a tick `hz`. */
 struct cell wake_cell(const struct wake_setup *setup);

@@ -215,14 +215,27 @@ static void time_one(struct wake_block *run, bool shares_core)
     attempt_classify(run, &attempt);
 }
 
+/* What the survey at boot says of the sleeper's TSC against the waker's. */
+static struct tsc_offset surveyed_offset(const struct wake_block *run, unsigned sleeper)
+{
+    struct tsc_offset its = run->machine->cpus[sleeper].tsc_offset,
+                      own = run->machine->cpus[run->setup->waker].tsc_offset;
+    return (struct tsc_offset){its.known && own.known, its.low - own.high, its.high - own.low};
+}
+
 /* Offsets are measured around every block, because parking can stop a TSC. */
 static void wake_repeatedly(void *argument)
 {
     struct wake_block *run = argument;
-    bool shares_core = false, is_corrected = false;
+    bool shares_core = false, is_corrected = false, is_unproven = false;
     FOR_EACH_SLEEPER (each) {
         shares_core |= shared_level(run->machine, run->setup->waker, each->cpu) == LEVEL_CORE;
         each->offset = measure_offset(each, 0);
+        if (!offset_is_tight(each->offset))
+            each->offset = offset_narrowed(each->offset, surveyed_offset(run, each->cpu));
+        /* A hypervisor or an operating system keeps its CPUs' TSCs together. */
+        is_unproven |=
+            !offset_is_tight(each->offset) && !run->machine->is_guest && !run->machine->is_hosted;
         is_corrected |= offset_correction(each->offset) != 0;
     }
     while (wake_wants_more(run))
@@ -230,7 +243,7 @@ static void wake_repeatedly(void *argument)
     if (run->block->failure)
         return;
 
-    run->wakes.has_checked_tsc = !run->setup->idle->stops_tsc;
+    run->wakes.has_checked_tsc = !run->setup->idle->stops_tsc && !is_unproven;
     FOR_EACH_SLEEPER (each)
         if (run->wakes.has_checked_tsc && !run->wakes.tsc_slipped)
             run->wakes.tsc_slipped = !offset_held(each->offset, measure_offset(each, 1));

@@ -1,11 +1,16 @@
 /* How cells of the wake meter are named, how long they sleep and how many samples they take. */
 #include "bench/meters/wake.h"
 
+#include "bench/meters/reach.h"
 #include "kernel/time/clock.h"
 
 /* The handshakes around a sample, on hardware. */
 #define SAMPLE_OVERHEAD_NS (30 * NS_PER_US)
-#define LONGEST_DEFAULT_LEAST_SLEEP_NS (10 * NS_PER_MS)
+#define SHALLOW_SLEEP_NS (100 * NS_PER_US)
+/* Beyond the 200 us for which KVM polls before it lets a halted guest CPU sleep. */
+#define HOSTED_SLEEP_NS (500 * NS_PER_US)
+#define LONGEST_DEFAULT_SLEEP_NS (10 * NS_PER_MS)
+#define FIRST_C8_HINT 0x40
 
 struct cell wake_cell(const struct wake_setup *setup)
 {
@@ -28,27 +33,37 @@ uint64_t wake_sample_ns(const struct wake_setup *setup)
     return (setup->sleep_min_ns + setup->sleep_max_ns) / 2 + tick_wait_ns + SAMPLE_OVERHEAD_NS;
 }
 
+/* A state without a claim is no slower than a deeper one with. */
+static double least_deep_sleep_ns(const struct catalog *catalog, const struct idle_method *method)
+{
+    double unclaimed_ns =
+        (idle_uses_mwait(method) && method->hint < FIRST_C8_HINT ? 1 : 3) * NS_PER_MS;
+    double ns = method->claimed_latency_us * NS_PER_US * LATENCIES_PER_SLEEP;
+    FOR_EACH_METHOD (each, catalog)
+        if (!is_known(ns) && idle_is_deeper(each, method) && is_known(each->claimed_latency_us))
+            ns = MIN(each->claimed_latency_us * NS_PER_US * LATENCIES_PER_SLEEP, unclaimed_ns);
+    return is_known(ns) ? MAX(NS_PER_MS, MIN(ns, LONGEST_DEFAULT_SLEEP_NS)) : unclaimed_ns;
+}
+
 void wake_choose_sleep(const struct plan *plan, struct wake_setup *setup)
 {
     const struct context *context = plan->context;
-    setup->sleep_min_ns = context->options->sleep_min_ns;
-    setup->sleep_max_ns = context->options->sleep_max_ns;
-    if (setup->sleep_max_ns)
-        return;
-    setup->sleep_min_ns = 100 * NS_PER_US;
-    setup->sleep_max_ns = 300 * NS_PER_US;
-    if (context->machine->fakes_idle)
-        return;
-
-    FOR_EACH_METHOD (method, context->catalog) {
-        double least_ns = is_known(method->claimed_latency_us)
-                              ? method->claimed_latency_us * NS_PER_US * LATENCIES_PER_SLEEP
-                          : idle_is_deep(method) ? NS_PER_MS
-                                                 : 0;
-        setup->sleep_min_ns =
-            MAX(setup->sleep_min_ns, (uint64_t)MIN(least_ns, LONGEST_DEFAULT_LEAST_SLEEP_NS));
+    const struct machine *machine = context->machine;
+    bool is_beside_waker = !wake_is_by_timer(setup->source) && setup->sleeper != NO_CPU &&
+                           !plan->duration_ns && !setup->sleepers &&
+                           shared_level(machine, setup->waker, setup->sleeper) == LEVEL_CORE;
+    if (context->options->sleep_max_ns) {
+        setup->sleep_min_ns = context->options->sleep_min_ns;
+        setup->sleep_max_ns = context->options->sleep_max_ns;
+    } else if (idle_is_deep(setup->idle) && !machine->fakes_idle && !is_beside_waker) {
+        setup->sleep_min_ns = least_deep_sleep_ns(context->catalog, setup->idle);
+        setup->sleep_max_ns = setup->sleep_min_ns + setup->sleep_min_ns / 4;
+    } else {
+        bool host_sleeps =
+            machine->fakes_idle && !machine->is_emulated && setup->idle->kind >= IDLE_HALT;
+        setup->sleep_min_ns = host_sleeps ? HOSTED_SLEEP_NS : SHALLOW_SLEEP_NS;
+        setup->sleep_max_ns = 3 * setup->sleep_min_ns;
     }
-    setup->sleep_max_ns = MAX(4 * NS_PER_MS, setup->sleep_min_ns + NS_PER_MS);
 }
 
 bool wake_uses_platform_timer(const struct wake_setup *setup)
@@ -82,15 +97,21 @@ static unsigned choose_samples(const struct plan *plan, const struct wake_setup 
     } needs[] = {
         [NEED_ROUGH_MEDIAN] = {{50, 100, 500}, {50, 100, 500}, {0}},
         [NEED_MEDIAN] = {{20, 20, 20}, {100, 1000, 5000}, {400, 4000, 20000}},
-        [NEED_TAIL] = {{10, 200, 2000}, {50, 1000, 10000}, {50, 500, 20000}},
-        [NEED_MAIN_TAIL] = {{50, 100, 1000}, {200, 2000, 10000}, {200, 800, 12000}},
+        [NEED_TAIL] = {{10, 400, 2000}, {50, 1000, 10000}, {50, 500, 20000}},
+        [NEED_FINE_TAIL] = {{50, 400, 1000}, {200, 2000, 10000}, {200, 400, 12000}},
+        [NEED_FINEST_TAIL] = {{50, 1000, 2000}, {200, 2000, 10000}, {200, 400, 12000}},
     };
-    unsigned length = plan->context->length - LENGTH_QUICK;
+    /* Under Linux a run is brief because it has few methods, and not for want of samples. */
+    bool is_full = plan->context->machine->is_hosted && !plan->context->options->length &&
+                   need >= NEED_FINE_TAIL;
+    unsigned length = (is_full ? LENGTH_NORMAL : plan->context->length) - LENGTH_QUICK;
+    bool must_bound_tail = need >= NEED_FINE_TAIL && plan->context->options->budget_ns;
+    uint32_t least =
+        MAX(needs[need].least[length], must_bound_tail ? needs[NEED_TAIL].least[1] : 0);
     if (plan->context->options->samples)
         return plan->context->options->samples;
     uint64_t fitting = needs[need].ms[length] * NS_PER_MS / wake_sample_ns(setup);
-    return MAX(needs[need].least[length], MIN(fitting, needs[need].most[length])) / USUAL_BLOCKS *
-           USUAL_BLOCKS;
+    return MAX(least, MIN(fitting, needs[need].most[length])) / USUAL_BLOCKS * USUAL_BLOCKS;
 }
 
 const struct cell *wake_plan_add(struct plan *plan, struct cell cell, struct wake_setup setup,
@@ -108,8 +129,10 @@ const struct cell *wake_plan_add(struct plan *plan, struct cell cell, struct wak
     cell.trial = cell.trial ? cell.trial : wake_trial;
     cell.skipped = cell.skipped ? cell.skipped : wake_setup_problem(plan, &setup);
     cell.samples = cell.samples ? cell.samples : choose_samples(plan, &setup, need);
-    cell.block_ns = MAX(setup.least_block_ns,
-                        wake_sample_ns(&setup) * cell.samples / MIN(cell.samples, USUAL_BLOCKS));
+    cell.block_ns = MAX(setup.least_block_ns, wake_sample_ns(&setup) * cell.samples /
+                                                  MAX(MIN(cell.samples, USUAL_BLOCKS), 1));
+    if (!cell.skipped && !plan->duration_ns)
+        reach_flag(plan->context, &cell, !wake_is_by_timer(setup.source));
     const struct cell *added = plan_add(plan, cell);
     return added && !added->skipped ? added : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "bench/output/answer.h"
 #include "bench/output/flags.h"
 #include "bench/output/publish.h"
 #include "bench/output/table.h"
@@ -13,29 +14,43 @@
 #include "kernel/time/clock.h"
 
 #define BAR_WIDTH 40
+#define GUESTS_SETTLE_NOTHING "A virtual machine cannot settle the published claims about silicon."
 
 static void print_verdict(const struct plan *plan, const struct claim *claim,
                           const struct verdict *verdict)
 {
     static const char *const outcomes[] = {NULL, "inconclusive", "confirmed", "refuted",
                                            "not-applicable"};
+    static const char *const headings[] = {NULL, "Not settled", "Confirmed", "Refuted",
+                                           "Does not apply"};
     const char *outcome = outcomes[verdict->outcome], *space = *claim->unit == '%' ? "" : " ";
     struct estimate effect = verdict->effect;
     char found[CONSOLE_COLUMNS] = "", published[CONSOLE_COLUMNS] = "";
     if (is_known(effect.value))
-        APPEND(found, ", %s%s%s", FIGURE(effect.value), space, claim->unit);
+        APPEND(found, " Measured: %s%s%s", FIGURE(effect.value), space, claim->unit);
     if (is_known(effect.low))
         APPEND(found, " (%s to %s)", FIGURE(effect.low), FIGURE(effect.high));
+    if (found[0])
+        APPEND(found, ".");
     if (is_known(claim->published_high))
         APPEND(published, " found %s", FIGURE(claim->published_low));
     if (claim->published_low < claim->published_high)
         APPEND(published, " to %s", FIGURE(claim->published_high));
     if (is_known(claim->published_high))
         APPEND(published, "%s%s", space, claim->unit);
-    console_printf("\n%s (%s%s): %s%s. Reason: %s.\n", claim->statement, claim->source, published,
-                   outcome, found, verdict->reason);
-    if (!claim->is_minor)
-        summary_add(SUMMARY_VERDICTS, "%s: %s%s", claim->statement, outcome, found);
+    static bool has_explained;
+    bool is_guest = verdict->preamble;
+    if (is_guest && !has_explained) {
+        console_printf("\n" GUESTS_SETTLE_NOTHING "\n");
+        summary_add(SUMMARY_VERDICTS, GUESTS_SETTLE_NOTHING);
+    }
+    has_explained |= is_guest;
+    console_printf("\n%s: \"%s\" (%s%s).%s Reason: %s.\n", headings[verdict->outcome],
+                   claim->statement, claim->source, published, found,
+                   verdict->reason + verdict->preamble);
+    if (!claim->is_minor && !is_guest && verdict->outcome != NOT_APPLICABLE)
+        summary_add(SUMMARY_VERDICTS, "%s: \"%s\".%s", headings[verdict->outcome], claim->statement,
+                    found);
 
     record_begin("verdict");
     record_text("experiment", plan->experiment->name);
@@ -89,7 +104,7 @@ static void print_remark(const struct plan *plan, const struct remark *remark)
         log_warning(remark->topic, "%s: %s", name, remark->text);
     } else {
         console_printf("%s: %s\n", name, remark->text);
-        summary_add(SUMMARY_RESULTS, "%s: %s", name, remark->text);
+        summary_add(SUMMARY_VERDICTS, "%s: %s", name, remark->text);
     }
 }
 
@@ -109,14 +124,6 @@ void results_print(struct plan *plan, struct conclusions *conclusions)
         print_remark(plan, &conclusions->remarks[i]);
 }
 
-void citations_record(const struct citations *citations)
-{
-    record_array("evidence");
-    for (unsigned i = 0; i < citations->count; i++)
-        record_integer(NULL, citations->records[i]);
-    record_close();
-}
-
 void audit_print(const struct audit *audit)
 {
     static const char *const grades[] = {"pass", "note", "warn", "fail", "skipped"};
@@ -124,7 +131,8 @@ void audit_print(const struct audit *audit)
     for (const struct audit_item *item = audit->items; item < audit->items + audit->count; item++) {
         console_printf("  %s: %s\n", grades[item->grade], item->text);
         if (item->grade == WARN || item->grade == FAIL)
-            summary_add(SUMMARY_VERDICTS, "Audit, %s: %s", grades[item->grade], item->text);
+            summary_add(SUMMARY_WARNINGS, "Firmware audit, %s: %s",
+                        item->grade == FAIL ? "failed" : "warning", item->text);
 
         record_begin("audit");
         record_text("check", item->check);
@@ -137,36 +145,4 @@ void audit_print(const struct audit *audit)
         citations_record(&item->citations);
         record_end();
     }
-}
-
-void advice_print(const struct context *context, const struct advice advice[TOPICS])
-{
-    char briefs[4 * CONSOLE_COLUMNS] = "";
-    unsigned given = 0;
-    for (const struct advice *each = advice; each < advice + TOPICS; each++) {
-        char text[1100] = "";
-        if (!each->text[0])
-            continue;
-        APPEND(text, "%s", each->text);
-        if (each->weakness)
-            APPEND(text, " The evidence is weak: %s.", each->weakness);
-        if (context->flags & FLAG_VIRTUAL)
-            APPEND(text, " This holds for this virtual machine only.");
-        if (each->on_linux[0])
-            APPEND(text, " Linux: %s. FreeBSD: %s.", each->on_linux, each->on_freebsd);
-        console_printf("%s  %s: %s\n", given++ ? "" : "\nAdvice\n", each->topic, text);
-        if (each->brief[0])
-            APPEND_ITEM(briefs, "; ", "%s%s", each->brief, each->weakness ? " (weak)" : "");
-
-        record_begin("advice");
-        record_text("topic", each->topic);
-        record_text("choice", each->choice[0] ? each->choice : NULL);
-        record_bool("weak", each->weakness);
-        record_text("text", text);
-        citations_record(&each->citations);
-        record_end();
-    }
-    if (briefs[0])
-        summary_add(SUMMARY_VERDICTS, "Advice%s: %s.",
-                    context->flags & FLAG_VIRTUAL ? " for this VM only" : "", briefs);
 }

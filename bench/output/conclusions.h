@@ -1,16 +1,13 @@
 /* The one place that prints conclusions and writes their records. */
 #pragma once
 
-#include "bench/advice/advice.h"
 #include "bench/advice/audit.h"
 
 /* A measured plan's tables and records, and then what was concluded from it. */
 void results_print(struct plan *plan, struct conclusions *conclusions);
 
 void audit_print(const struct audit *audit);
-void advice_print(const struct context *context, const struct advice advice[TOPICS]);
 
 /* For conclusions.c alone. */
 void maps_print(const struct plan *plan, const struct cpu_list *mapped);
 void states_print(struct state_costs *states, unsigned count);
-void citations_record(const struct citations *citations);

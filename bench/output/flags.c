@@ -11,6 +11,7 @@ static const struct {
     const char *name, *meaning;
 } rows[] = {
     {FLAG_VIRTUAL, 'V', "virtual", "a figure of an emulator or hypervisor, not of hardware"},
+    {FLAG_HOSTED, 'X', "hosted", "measured under Linux, whose own work is in the figure"},
     {FLAG_CHECK_FAILED, '!', "check-failed", "a self-check of the instrument failed in this boot"},
     {FLAG_NO_SLEEP, 'N', "no-sleep", "the idle instruction kept returning by itself"},
     {FLAG_NOT_REACHED, 'D', "not-reached", "the CPU stayed shallower than the state asked for"},
@@ -22,6 +23,14 @@ static const struct {
     {FLAG_UNSETTLED, 'U', "unsettled", "the temperature was still moving when a block ended"},
     {FLAG_HOT, 'H', "hot", "near the temperature limit, so the CPU may have throttled"},
 };
+
+unsigned flags_named(bool (*is_listed)(const char *field, const char *name))
+{
+    unsigned flags = 0;
+    for (unsigned i = 0; i < COUNT_OF(rows); i++)
+        flags |= is_listed("flags", rows[i].name) ? rows[i].flag : 0;
+    return flags;
+}
 
 void flags_record(unsigned flags)
 {

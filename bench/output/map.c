@@ -178,7 +178,7 @@ void maps_print(const struct plan *plan, const struct cpu_list *mapped)
         if (!map.fastest)
             continue;
         print_map(cpus, mapped, &map);
-        summary_add(SUMMARY_RESULTS, "matrix, %s by %s: %s to %s %s", map.first->idle->name,
+        summary_add(SUMMARY_VERDICTS, "matrix, %s by %s: %s to %s %s", map.first->idle->name,
                     wake_source_name(map.first->wake->source), pair_text(cpus, map.fastest).text,
                     pair_text(cpus, map.slowest).text, LETTERS(map.flags));
     }

@@ -81,7 +81,9 @@ static void record_tail(const struct cell *cell, const struct series *series)
     struct distribution all = series_describe(series);
     record_number("min", all.min);
     record_number("mean", all.mean);
-    record_number("p99", all.p99);
+    record_number("p99", all.p99.value);
+    record_number("p99_low", all.p99.low);
+    record_number("p99_high", all.p99.high);
     record_number("p999", all.p999);
     record_number("max", all.max);
     record_integer("lost", cell->lost);
@@ -160,13 +162,40 @@ static void publish_curve(const struct plan *plan, const struct cell *cell)
     record_end();
 }
 
+static unsigned publish_skip(const struct plan *plan, const struct cell *cell)
+{
+    begin("skip", plan, cell);
+    record_text("reason", cell->skipped);
+    if (cell->lost)
+        record_integer("lost", cell->lost);
+    return record_end();
+}
+
+void publish_plan(const struct plan *plan)
+{
+    unsigned count = 0;
+    FOR_EACH_CELL (cell, plan)
+        count += !cell->skipped;
+    FOR_EACH_CELL (cell, plan) {
+        if (cell->skipped) {
+            publish_skip(plan, cell);
+            continue;
+        }
+        uint64_t ns =
+            plan->duration_ns ? plan->duration_ns / MAX(count, 1) : cell_expected_ns(cell);
+        begin("cell", plan, cell);
+        publish_cpus(plan, cell);
+        record_optional("samples", cell->samples && !plan->duration_ns, cell->samples);
+        record_number("expected_s", (double)ns / NS_PER_S);
+        record_end();
+    }
+}
+
 void publish_records(struct plan *plan)
 {
     FOR_EACH_CELL (cell, plan) {
         if (cell->skipped) {
-            begin("skip", plan, cell);
-            record_text("reason", cell->skipped);
-            cell->records[0] = record_end();
+            cell->records[0] = publish_skip(plan, cell);
             continue;
         }
         for (unsigned i = 0, published = 0; i < metric_count(plan->experiment); i++) {

@@ -1,6 +1,7 @@
 /* The table of states that `depth` derives, for people and as `state` records. */
 #include "bench/output/conclusions.h"
 
+#include "bench/output/answer.h"
 #include "bench/output/flags.h"
 #include "kernel/console/console.h"
 #include "kernel/log/record.h"
@@ -54,13 +55,15 @@ static unsigned record_state(const struct state_costs *costs)
     record_estimate("saving_watts", costs->saving_watts);
     record_estimate("break_even_ns", costs->break_even);
     record_text("break_even_note", costs->break_even_note);
+    record_bool("saves_nothing", costs->saves_nothing);
     flags_record(costs->witness->flags);
     struct citations citations = {0};
     for (enum wake_source source = 0; source < WAKE_SOURCES; source++) {
-        if (costs->longest[source])
-            citations.records[citations.count++] = costs->longest[source]->records[0];
-        if (costs->longest[source] && costs->polling[source])
-            citations.records[citations.count++] = costs->polling[source]->records[0];
+        const struct cell *cell = costs->longest[source],
+                          *polling = cell ? costs->polling[source] : NULL;
+        cite(&citations, cell ? &(struct finding){.record = cell->records[0]} : NULL, "value");
+        cite(&citations, polling ? &(struct finding){.record = polling->records[0]} : NULL,
+             "value");
     }
     citations_record(&citations);
     return record_end();

@@ -58,8 +58,8 @@ static double figure_in(const struct column *column, const struct cell *cell)
 {
     const struct series *series = &cell->series[column->metric];
     if (column->content == P99 || column->content == MAXIMUM)
-        return !series->sample_count    ? UNKNOWN
-               : column->content == P99 ? series_describe(series).p99
+        return series->sample_count < (column->content == P99 ? SAMPLES_TO_SHOW_P99 : 1) ? UNKNOWN
+               : column->content == P99 ? series_describe(series).p99.value
                                         : series_describe(series).max;
     if (column->content == LOST)
         return cell->lost ? cell->lost : UNKNOWN;

@@ -26,6 +26,7 @@ enum flag {
     FLAG_PLATFORM_TIMER = 1 << 8,
     FLAG_UNSETTLED = 1 << 9,
     FLAG_HOT = 1 << 10,
+    FLAG_HOSTED = 1 << 11,
 };
 
 /* A latency with one of these flags is not that of the idle method in its name. */
@@ -39,7 +40,7 @@ struct factor {
 };
 
 /* What the audit and the advice may take a cell's first metric for. Any cell's losses count. */
-enum use { USE_NONE, USE_WAKE, USE_SWEEP, USE_KICK, USE_COMPILING, USE_BREAK_EVEN };
+enum use { USE_NONE, USE_WAKE, USE_POLL, USE_SWEEP, USE_KICK, USE_COMPILING, USE_COSTS };
 
 /* One metric of one cell. */
 struct series {
@@ -71,6 +72,7 @@ struct cell {
     const struct cell *baseline;    /* or NULL */
     bool is_control;                /* its baseline over again: only the change is published */
     bool is_mapped;                 /* one pair of a map, which shows it in place of a table */
+    bool is_swept;                  /* one of the times in poll= */
     const struct idle_method *idle; /* the method under test, or NULL */
     enum core_type core_type;       /* plan_add() makes it a factor, on a machine with several */
     enum level distance;            /* between its first two CPUs, where that matters */
@@ -107,6 +109,7 @@ struct durations {
 /* One block of one cell: what the runner asks of a trial, and what the trial answers. */
 struct block {
     bool is_warm_up;
+    bool wants_c1e; /* and otherwise a halt is to be plain C1 */
     unsigned samples;
     int32_t *room; /* for FIGURES_PER_SAMPLE of each */
     struct random *random;
@@ -132,6 +135,12 @@ struct cell cell_of(const struct idle_method *method);
 void cell_add_factor(struct cell *cell, const char *name, const char *text);
 void cell_add_number(struct cell *cell, const char *name, int64_t number);
 void cell_add_distance(struct cell *cell, enum level distance);
+
+/* With its warm-up. */
+static inline uint64_t cell_expected_ns(const struct cell *cell)
+{
+    return (cell->block_count + 1) * cell->block_ns;
+}
 
 struct label {
     char text[160];

@@ -5,9 +5,11 @@
 
 #include "kernel/append.h"
 
+#define ONLY_THE_PROCEDURE "a virtual machine tests only the procedure"
+
 struct verdict verdict(enum outcome outcome, struct estimate effect, const char *reason, ...)
 {
-    struct verdict made = {outcome, effect, ""};
+    struct verdict made = {outcome, effect, "", 0};
     va_list arguments;
     va_start(arguments, reason);
     vsnprintf(made.reason, sizeof made.reason, reason, arguments);
@@ -36,9 +38,11 @@ static struct verdict qualify(const struct plan *plan, struct verdict found)
         return found;
     if (context->machine->is_guest || context->flags & FLAG_CHECK_FAILED)
         found = verdict(INCONCLUSIVE, found.effect, "%s; as measured, %s",
-                        context->machine->is_guest ? "a virtual machine tests only the procedure"
+                        context->machine->is_guest ? ONLY_THE_PROCEDURE
                                                    : "a self-check of the instrument failed",
                         found.reason);
+    if (context->machine->is_guest)
+        found.preamble = sizeof ONLY_THE_PROCEDURE "; " - 1;
     if (plan_flags(plan) & FLAG_HOT)
         APPEND(found.reason, "; the CPU may have throttled in some blocks");
     return found;

@@ -16,7 +16,8 @@ enum outcome { NO_VERDICT, INCONCLUSIVE, CONFIRMED, REFUTED, NOT_APPLICABLE };
 struct verdict {
     enum outcome outcome;
     struct estimate effect;
-    char reason[480]; /* a clause, without a full stop */
+    char reason[480];  /* a clause, without a full stop */
+    unsigned preamble; /* the length of its start that holds for every claim of the run */
 };
 
 /* A published claim. Its judge is not asked on a machine for which the plan is inapplicable. */

@@ -33,6 +33,8 @@ struct experiment {
     const char *name;
     const char *title;
     bool only_on_request;               /* left out unless run= names it, or says `all` */
+    bool runs_hosted_unasked;           /* under Linux, where a default run is brief */
+    const char *needs_metal;            /* why it cannot run under Linux, or NULL */
     bool uses_platform_timer;           /* even if every idle method keeps the CPU's own */
     struct metric metrics[MAX_METRICS]; /* the first is the main one */
     struct claim claims[MAX_CLAIMS];

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "bench/run/heartbeat.h"
+#include "bench/run/progress.h"
+#include "bench/statistics/step.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/console/console.h"
 #include "kernel/hw.h"
@@ -11,7 +13,6 @@
 #include "kernel/time/clock.h"
 
 #define WARM_UP_SAMPLES 20
-#define DOTS_PER_ROUND 50
 /* Left for the trials' and the report's small allocations. */
 #define SPARE_BYTES (64 * 1024)
 #define NO_MEMORY "there is too little memory"
@@ -25,7 +26,7 @@ uint64_t runner_expected_ns(const struct plan *plan)
     uint64_t total = 0;
     FOR_EACH_CELL (cell, plan)
         if (!cell->skipped)
-            total += (cell->block_count + 1) * cell->block_ns;
+            total += cell_expected_ns(cell);
     return total && plan->duration_ns ? plan->duration_ns : total;
 }
 
@@ -91,7 +92,6 @@ static void give_up(const struct plan *plan, struct cell *cell, const struct blo
     char *kept = memory_allocate(strlen(reason) + 1);
     cell->skipped = kept ? memcpy(kept, reason, strlen(reason) + 1) : "it was abandoned";
     cell->never_woke = block->never_woke;
-    console_printf("\n");
     if (block->wrong_answer)
         log_error("%s %s: %s", plan->experiment->name, LABEL(cell), reason);
     else
@@ -103,7 +103,7 @@ static void keep_samples(struct series *series, unsigned round, const int32_t *t
 {
     int32_t *kept = memcpy(series->samples + series->sample_count, ticks, count * sizeof *ticks);
     samples_sort(kept, count);
-    series->blocks[round] = samples_describe(kept, count).median * clock_units_per_tick();
+    series->blocks[round] = samples_median(kept, count, step_ticks()) * clock_units_per_tick();
     series->sample_count += count;
 }
 
@@ -127,17 +127,12 @@ static void keep(const struct experiment *experiment, struct cell *cell, unsigne
     cell->via = block->via ? block->via : cell->via;
 }
 
-/* The option that leaves a cell out. */
-static const char *skip_name(const struct plan *plan, const struct cell *cell)
-{
-    return cell->idle ? cell->idle->name : plan->experiment->name;
-}
-
 /* Round -1 is the warm-up. Returns the block's incident, if any. */
 static const char *run_block(const struct plan *plan, struct cell *cell, int round,
                              struct random *random)
 {
     struct block block = {.is_warm_up = round < 0,
+                          .wants_c1e = cell->idle && cell->idle->kind == IDLE_MWAIT_C1E,
                           .room = room,
                           .random = random,
                           .cell_evidence = round < 0 ? NULL : &cell->evidence};
@@ -147,9 +142,7 @@ static const char *run_block(const struct plan *plan, struct cell *cell, int rou
     for (unsigned i = 0; i < MAX_METRICS; i++)
         block.values[i] = UNKNOWN;
 
-    console_status("skip=%s avoids %s %s", skip_name(plan, cell), plan->experiment->name,
-                   LABEL(cell));
-    console_flush();
+    progress_show(plan, cell, cell->block_ns);
     cell->was_started = true;
     cell->trial(cell, &block);
 
@@ -157,12 +150,10 @@ static const char *run_block(const struct plan *plan, struct cell *cell, int rou
     cell->lost += block.lost;
     cell->flags |= block.lost ? FLAG_LOST : 0;
     if (evidence_near_limit(&block.evidence) && !has_warned_of_heat) {
-        console_printf("\n");
         log_warning("temperature", "near the limit: the run pauses to cool, and will take longer");
         has_warned_of_heat = true;
     }
     if (block.too_hot) {
-        console_printf("\n");
         log_error(TOO_HOT);
         overheated = true;
     } else if (block.failure || block.wrong_answer) {
@@ -173,40 +164,22 @@ static const char *run_block(const struct plan *plan, struct cell *cell, int rou
     return block.incident;
 }
 
-static void introduce(const struct plan *plan, struct cell **cells, unsigned index)
-{
-    const char *name = skip_name(plan, cells[index]);
-    if (!cells[index]->is_mapped)
-        console_printf("%4u %s (skip=%s)\n", index + 1, LABEL(cells[index]), name);
-    else if (index == 0 || name != skip_name(plan, cells[index - 1]))
-        console_printf("  warming up (if this hangs: skip=%s)\n", name);
-}
-
-/* Rounds name cells by the numbers given here, so a dead machine's last words name the culprit. */
 static void run_rounds(const struct plan *plan, struct cell **cells, unsigned *order,
                        unsigned count, struct random *random)
 {
     unsigned rounds = 0;
     for (unsigned i = 0; i < count && !overheated; i++) {
-        introduce(plan, cells, i);
         run_block(plan, cells[i], -1, random);
         rounds = MAX(rounds, cells[i]->block_count);
         order[i] = i;
     }
     for (unsigned round = 0; round < rounds && !overheated; round++) {
         random_shuffle(random, order, count);
-        console_printf("  round %u of %u:", round + 1, rounds);
         for (unsigned i = 0; i < count; i++) {
             struct cell *cell = cells[order[i]];
-            if (cell->skipped || round >= cell->block_count || overheated)
-                continue;
-            if (!cells[0]->is_mapped)
-                console_printf(" %u", order[i] + 1);
-            else if (i % (count / DOTS_PER_ROUND + 1) == 0)
-                console_printf(i ? "." : " .");
-            run_block(plan, cell, round, random);
+            if (!cell->skipped && round < cell->block_count && !overheated)
+                run_block(plan, cell, round, random);
         }
-        console_printf("\n");
     }
 }
 
@@ -231,7 +204,6 @@ static void run_for_duration(const struct plan *plan, struct cell **cells, unsig
 {
     struct heartbeat heart = {.plan = plan};
     for (unsigned i = 0; i < count; i++) {
-        introduce(plan, cells, i);
         endure_block(&heart, cells[i], random);
         order[i] = i;
     }

@@ -3,66 +3,87 @@
 #include "bench/meters/wake.h"
 #include "bench/output/publish.h"
 #include "bench/run/runner.h"
+#include "bench/statistics/step.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/console/console.h"
 #include "kernel/figure.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
+#include "kernel/log/summary.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
 
 #define REPEATS 101
 /* A CPUID on a Pentium II takes 100; one that a hypervisor traps takes many thousands. */
 #define DEAREST_TIMESTAMP_TICKS 2000
-#define DELAY_TOLERANCE 0.10
-#define SAME_TOLERANCE 0.05
+/* One that is too noisy is measured again with more samples, up to this many times as many. */
+#define GROWTH 3
+#define MOST_GROWTH (GROWTH * GROWTH)
+/* Noise fails a check one time in twenty, so it must fail this often in a row. */
+#define FAILURES_TO_FAIL 3
 
-/* Every cell runs the delay loop once at least, so that they differ in nothing but its length. */
-static const struct {
+/*
+ * Every cell runs the delay loop once at least, so that they differ in nothing but its length. The
+ * margin is a share of the delay, or without one of the latency. A short delay has a wide one, as a
+ * mispredicted end of its loop is a good part of it.
+ */
+static const struct plant {
     const char *name;
     uint32_t instructions;
-} plants[] = {{"baseline", 0}, {"same-method", 0}, {"delay-100", 100}, {"delay-10000", 10000}};
+    double margin;
+} plants[] = {{"baseline", 0, 0},
+              {"same-method", 0, 0.05},
+              {"delay-100", 100, 0.5},
+              {"delay-10000", 10000, 0.1}};
 
 enum { LATENCY, ROUND_TRIP, PLANTED };
 
 struct check {
     const char *name;
-    double expected, measured, tolerance;
-    const char *unit;
+    const char *problem; /* why it could not run, or NULL */
+    double expected, tolerance;
+    struct estimate measured;
     bool ok;
-    const struct cell *cell; /* or NULL */
+    bool is_sharp;     /* it would have failed with its delay left out */
+    unsigned failures; /* in a row */
+    bool is_settled;
 };
 
-static uint32_t rounds_for(uint32_t instructions)
+static bool report(const struct plan *plan, const struct check *check)
 {
-    return 1 + instructions / 2;
-}
-
-static bool report(const struct plan *plan, struct check check)
-{
-    console_printf("  %-14s %s %s, ", check.name, FIGURE(check.measured), check.unit);
-    if (is_known(check.expected))
-        console_printf("expected %s +/- ", FIGURE(check.expected));
-    console_printf("%s%s: %s\n", is_known(check.expected) ? "" : "at most ",
-                   FIGURE(check.tolerance), check.ok ? "ok" : "FAILED");
+    if (check->problem) {
+        log_note("check", "the self-check %s cannot run: %s", check->name, check->problem);
+        return check->ok;
+    }
+    console_printf("  %-14s %s, ", check->name, DURATION(check->measured.value));
+    if (is_known(check->expected))
+        console_printf("expected %s +/- ", DURATION(check->expected));
+    console_printf("%s%s: %s\n", is_known(check->expected) ? "" : "at most ",
+                   DURATION(check->tolerance),
+                   !check->ok        ? "FAILED"
+                   : check->is_sharp ? "ok"
+                                     : "too noisy to tell");
     record_begin("check");
-    record_text("name", check.name);
-    record_number("expected", check.expected);
-    record_number("measured", check.measured);
-    record_number("tolerance", check.tolerance);
-    record_text("unit", check.unit);
-    record_bool("ok", check.ok);
-    if (check.cell)
-        publish_cpus(plan, check.cell);
+    record_text("name", check->name);
+    record_number("expected", check->expected);
+    record_number("measured", check->measured.value);
+    record_number("low", check->measured.low);
+    record_number("high", check->measured.high);
+    record_number("tolerance", check->tolerance);
+    record_text("unit", clock_unit());
+    record_bool("ok", check->ok);
+    record_bool("conclusive", check->is_sharp || !check->ok);
+    if (plan)
+        publish_cpus(plan, plan->first);
     record_end();
-    if (!check.ok)
+    if (!check->ok)
         log_warning("check", "the self-check %s failed, so every result is flagged '!'",
-                    check.name);
-    return check.ok;
+                    check->name);
+    return check->ok;
 }
 
 /* The median time between two timestamps on this CPU. */
-static double timestamp_cost(void)
+static struct check check_timestamp(void)
 {
     int32_t ticks[REPEATS];
     for (unsigned i = 0; i < REPEATS; i++) {
@@ -70,7 +91,13 @@ static double timestamp_cost(void)
         ticks[i] = stamp() - before;
     }
     samples_sort(ticks, REPEATS);
-    return samples_percentile(ticks, REPEATS, 500) * clock_units_per_tick();
+    double cost = samples_median(ticks, REPEATS, step_ticks()), scale = clock_units_per_tick();
+    return (struct check){.name = "timestamp-cost",
+                          .expected = UNKNOWN,
+                          .tolerance = DEAREST_TIMESTAMP_TICKS * scale,
+                          .measured = {cost * scale, UNKNOWN, UNKNOWN},
+                          .ok = cost > 0 && cost <= DEAREST_TIMESTAMP_TICKS,
+                          .is_sharp = true};
 }
 
 static void try_check(const struct cell *cell, struct block *block)
@@ -96,7 +123,11 @@ static struct wake_setup choose_wake(const struct context *context)
         setup.waker = pair.first;
         setup.sleeper = pair.second;
     }
-    if (setup.sleeper == NO_CPU) {
+    /* Linux's own wake-up varies by far more than the delays, and has no place to plant one. */
+    if (context->machine->is_hosted) {
+        setup.source = WAKE_STORE;
+        setup.idle = catalog_of_kind(context->catalog, IDLE_SPIN);
+    } else if (setup.sleeper == NO_CPU) {
         setup.source = WAKE_TIMER;
         setup.sleeper = choose_alone(cpus);
     }
@@ -106,16 +137,16 @@ static struct wake_setup choose_wake(const struct context *context)
     return setup;
 }
 
-static void plan_checks(struct plan *plan)
+static void plan_checks(struct plan *plan, unsigned samples)
 {
     struct wake_setup setup = choose_wake(plan->context);
     for (unsigned i = 0; i < COUNT_OF(plants); i++) {
         struct cell cell = {.trial = try_check,
                             .baseline = plan->first,
-                            .samples = plan_by_length(plan, 40, 200, 1000),
-                            .skipped = setup.sleeper == NO_CPU ? "no usable CPU is online" : NULL};
+                            .samples = samples,
+                            .skipped = setup.sleeper == NO_CPU ? "too few CPUs are usable" : NULL};
         cell_add_factor(&cell, "check", plants[i].name);
-        setup.delay_rounds = rounds_for(plants[i].instructions);
+        setup.delay_rounds = 1 + plants[i].instructions / 2;
         wake_plan_add(plan, cell, setup, NEED_MEDIAN);
     }
 }
@@ -128,44 +159,81 @@ static const struct experiment checks = {
 };
 
 /* Fails only when the interval shows an error: noise alone widens every result's interval too. */
-static bool judge_plant(const struct plan *plan, const struct cell *cell, unsigned index,
-                        double stamp_cost)
+static struct check judge_plant(const struct cell *cell, const struct plant *plant)
 {
     const struct cell *baseline = cell->baseline;
+    struct check check = {plant->name,
+                          .problem = cell->skipped ? cell->skipped : baseline->skipped};
+    if (check.problem) {
+        /* A check that was started and gave no answer is not a pass. */
+        check.ok = !(cell->skipped ? cell : baseline)->was_started;
+        return check;
+    }
     unsigned metric = (cell->flags | baseline->flags) & FLAG_ROUND_TRIP ? ROUND_TRIP : LATENCY;
-    struct estimate change = cell_compare(cell, baseline, metric, COMPARE_DIFFERENCE);
-    struct estimate planted = cell_compare(cell, baseline, PLANTED, COMPARE_DIFFERENCE);
-    double expected = plants[index].instructions ? planted.value : 0;
-    double margin =
-        MAX(DELAY_TOLERANCE * expected, SAME_TOLERANCE * baseline->series[metric].estimate.value);
-    double tolerance = margin + stamp_cost + (change.high - change.low) / 2;
-    return report(plan, (struct check){plants[index].name, expected, change.value, tolerance,
-                                       clock_unit(),
-                                       __builtin_fabs(change.value - expected) <= tolerance, cell});
+    double planted = cell_compare(cell, baseline, PLANTED, COMPARE_DIFFERENCE).value;
+    double size = plant->instructions ? planted : baseline->series[metric].estimate.value;
+    check.expected = plant->instructions ? planted : 0;
+    check.measured = cell_compare(cell, baseline, metric, COMPARE_DIFFERENCE);
+    check.tolerance = plant->margin * size + (check.measured.high - check.measured.low) / 2;
+    check.ok = __builtin_fabs(check.measured.value - check.expected) <= check.tolerance;
+    check.is_sharp = check.tolerance < 0.75 * size;
+    return check;
+}
+
+/* Returns whether any check wants more samples. */
+static bool judge_plants(const struct plan *plan, bool can_grow, struct check *found)
+{
+    bool wants_more = false;
+    const struct cell *cell = plan->first;
+    for (unsigned i = 1; (cell = cell->next); i++) {
+        if (found[i].is_settled)
+            continue;
+        struct check check = judge_plant(cell, &plants[i]);
+        check.failures = check.ok ? 0 : found[i].failures + 1;
+        check.is_settled = check.ok ? check.is_sharp || check.problem || !can_grow
+                                    : check.failures == FAILURES_TO_FAIL;
+        wants_more |= check.ok && !check.is_settled;
+        found[i] = check;
+    }
+    return wants_more;
+}
+
+static bool all_settled(const struct check *found)
+{
+    for (unsigned i = 1; i < COUNT_OF(plants); i++)
+        if (!found[i].is_settled)
+            return false;
+    return true;
 }
 
 bool self_check(const struct context *context, struct random *random)
 {
+    struct check found[COUNT_OF(plants)] = {check_timestamp()};
+    struct plan plan = {.context = context};
+    bool is_emulated = context->machine->is_emulated;
+    unsigned samples = plan_by_length(&plan, is_emulated ? 40 : 400, 400, 1000), growth = 1;
     size_t mark = memory_mark();
-    struct plan plan = {.context = context, .experiment = &checks};
     console_printf("\nSelf-check, with timestamps ordered by %s\n", stamp_name());
-    plan_checks(&plan);
-    runner_measure(&plan, random);
-
-    double cost = timestamp_cost(), dearest = DEAREST_TIMESTAMP_TICKS * clock_units_per_tick();
-    bool ok = report(&plan, (struct check){"timestamp-cost", UNKNOWN, cost, dearest, clock_unit(),
-                                           cost > 0 && cost <= dearest, NULL});
-    unsigned index = 0;
-    FOR_EACH_CELL (cell, &plan) {
-        const char *problem = cell->skipped ? cell->skipped : plan.first->skipped;
-        if (index && problem)
-            log_note("check", "the self-check %s cannot run: %s", plants[index].name, problem);
-        else if (index)
-            ok &= judge_plant(&plan, cell, index, cost);
-        /* A check that was started and gave no answer is not a pass. */
-        ok &= !cell->skipped || !cell->was_started;
-        index++;
+    while (!all_settled(found)) {
+        memory_release(mark);
+        plan = (struct plan){.context = context, .experiment = &checks};
+        plan_checks(&plan, samples * growth);
+        runner_measure(&plan, random);
+        if (plan.out_of_memory)
+            return false;
+        /* An emulator's noise is its host's, which more samples do not overcome. */
+        if (judge_plants(&plan, growth < MOST_GROWTH && !is_emulated, found))
+            growth *= GROWTH;
     }
+    bool ok = true;
+    for (unsigned i = 0; i < COUNT_OF(plants); i++)
+        ok &= report(i ? &plan : NULL, &found[i]);
     memory_release(mark);
+    if (ok)
+        summary_add(SUMMARY_MACHINE, "%s",
+                    found[COUNT_OF(plants) - 1].problem ? "The self-check could not run."
+                    : found[COUNT_OF(plants) - 1].is_sharp
+                        ? "The self-check passed."
+                        : "The self-check was too noisy to prove anything.");
     return ok;
 }

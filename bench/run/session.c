@@ -4,13 +4,21 @@
 
 #include "bench/meters/block.h"
 #include "bench/meters/wake.h"
+#include "bench/output/answer.h"
 #include "bench/output/conclusions.h"
+#include "bench/output/publish.h"
+#include "bench/run/progress.h"
 #include "bench/run/runner.h"
 #include "bench/run/self_check.h"
+#include "bench/statistics/step.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
+#include "kernel/figure.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
+#include "kernel/log/setting.h"
 #include "kernel/memory.h"
+#include "kernel/time/clock.h"
 
 struct session {
     struct context context;
@@ -19,11 +27,13 @@ struct session {
     struct findings findings;
 };
 
-static bool is_chosen(const struct experiment *experiment, const struct options *options)
+static bool is_chosen(const struct experiment *experiment, const struct options *options,
+                      bool is_hosted)
 {
     bool asked = options->run.count ? name_list_has(&options->run, experiment->name) ||
                                           name_list_has(&options->run, "all")
-                                    : !experiment->only_on_request;
+                 : is_hosted ? experiment->runs_hosted_unasked
+                             : !experiment->only_on_request;
     return asked && !name_list_has(&options->skip, experiment->name);
 }
 
@@ -35,26 +45,29 @@ bool session_has_work(const struct options *options)
 bool session_uses_platform_timer(const struct options *options)
 {
     for (const struct experiment *const *each = experiments; *each; each++)
-        if ((*each)->uses_platform_timer && is_chosen(*each, options))
+        if ((*each)->uses_platform_timer && is_chosen(*each, options, false))
             return true;
     return false;
+}
+
+static uint64_t expected_ns_from(const struct session *session, unsigned first)
+{
+    uint64_t ns = 0;
+    for (unsigned i = first; i < session->count; i++)
+        ns += runner_expected_ns(&session->plans[i]);
+    return ns;
 }
 
 static void announce(const struct session *session)
 {
     static const char *const lengths[] = {NULL, "quick", "normal", "long"};
     const struct context *context = &session->context;
-    uint64_t expected_ns = 0;
+    double seconds = (double)expected_ns_from(session, 0) / NS_PER_S;
     console_printf("\nWill run:");
-    for (unsigned i = 0; i < session->count; i++) {
-        expected_ns += runner_expected_ns(&session->plans[i]);
+    for (unsigned i = 0; i < session->count; i++)
         console_printf(" %s", session->plans[i].experiment->name);
-    }
-    double seconds = (double)expected_ns / NS_PER_S;
-    console_printf(" (length=%s seed=%" PRIu64
-                   "), in about %.0f %s. CPUs without work wait in %s.\n",
-                   lengths[context->length], context->options->seed,
-                   seconds < 120 ? MAX(seconds, 1) : seconds / 60, seconds < 120 ? "s" : "min",
+    console_printf(" (length=%s seed=%" PRIu64 "), in about %s. CPUs without work wait in %s.\n",
+                   lengths[context->length], context->options->seed, ROUGH_TIME(seconds),
                    context->parking.deepest->name);
 
     record_begin("plan");
@@ -73,7 +86,7 @@ static void announce(const struct session *session)
 static bool plan_session(struct session *session, const struct machine *machine,
                          const struct options *options, const struct catalog *catalog)
 {
-    enum run_length usual = machine->is_guest ? LENGTH_QUICK : LENGTH_NORMAL;
+    enum run_length usual = machine->is_guest || machine->is_hosted ? LENGTH_QUICK : LENGTH_NORMAL;
     struct context *context = &session->context;
     *context = (struct context){
         .machine = machine,
@@ -81,7 +94,8 @@ static bool plan_session(struct session *session, const struct machine *machine,
         .catalog = catalog,
         .parking = parking_choose(catalog, machine, &options->skip),
         .length = options->length == LENGTH_DEFAULT ? usual : options->length,
-        .flags = machine->virtual_name ? FLAG_VIRTUAL : 0,
+        .flags =
+            (machine->virtual_name ? FLAG_VIRTUAL : 0) | (machine->is_hosted ? FLAG_HOSTED : 0),
     };
     if (!blocks_start(machine) || !wake_meter_start(machine) ||
         !usable_cpus_find(&context->cpus, machine, options)) {
@@ -89,11 +103,14 @@ static bool plan_session(struct session *session, const struct machine *machine,
         return false;
     }
     for (const struct experiment *const *each = experiments; *each; each++) {
-        if (!is_chosen(*each, options))
+        if (!is_chosen(*each, options, machine->is_hosted))
             continue;
         struct plan *plan = &session->plans[session->count++];
         *plan = (struct plan){.context = context, .experiment = *each};
-        (*each)->plan(plan);
+        if (machine->is_hosted && (*each)->needs_metal)
+            plan_rule_out(plan, (*each)->needs_metal);
+        else
+            (*each)->plan(plan);
         if (!plan->first)
             plan_skip(plan, "the options leave nothing to measure");
     }
@@ -113,24 +130,39 @@ static void run_experiment(struct plan *plan, struct findings *findings, struct 
     memory_release(mark);
 }
 
+void session_plan(const struct machine *machine, const struct options *options,
+                  const struct catalog *catalog)
+{
+    static struct session session;
+    if (plan_session(&session, machine, options, catalog))
+        for (unsigned i = 0; i < session.count; i++)
+            publish_plan(&session.plans[i]);
+}
+
 void session_run(const struct machine *machine, const struct options *options,
                  const struct catalog *catalog)
 {
     static struct session session;
     static struct audit audit;
-    static struct advice advice[TOPICS];
     if (!plan_session(&session, machine, options, catalog))
         return;
     if (!findings_start(&session.findings, session.plans, session.count))
         log_warning("memory", "there is too little memory to keep results for the advice");
 
     struct random random = {options->seed};
+    step_measure(&(struct random){options->seed});
+    char step[24] = "";
+    APPEND(step, "%.3g", step_ticks() * clock_units_per_tick());
+    setting_record("tsc_step_ns", is_known(clock_rate_hz()) ? step : NULL,
+                   "there is no reference clock");
     if (!self_check(&session.context, &random))
         session.context.flags |= FLAG_CHECK_FAILED;
-    for (unsigned i = 0; i < session.count; i++)
+    progress_start(expected_ns_from(&session, 0));
+    for (unsigned i = 0; i < session.count; i++) {
+        progress_set_left(expected_ns_from(&session, i));
         run_experiment(&session.plans[i], &session.findings, &random);
+    }
     audit_firmware(&session.context, &session.findings, &audit);
     audit_print(&audit);
-    advise(&session.context, &session.findings, advice);
-    advice_print(&session.context, advice);
+    answer_print(&session.context, &session.findings);
 }

@@ -8,6 +8,10 @@ bool session_has_work(const struct options *options);
 
 bool session_uses_platform_timer(const struct options *options);
 
+/* Only plans, and writes a record for each cell. */
+void session_plan(const struct machine *machine, const struct options *options,
+                  const struct catalog *catalog);
+
 /* Plans, checks the instrument, and runs each experiment that the options choose. */
 void session_run(const struct machine *machine, const struct options *options,
                  const struct catalog *catalog);

@@ -97,16 +97,66 @@ int32_t samples_percentile(const int32_t *sorted, size_t count, unsigned per_mil
     return sorted[rank ? rank - 1 : 0];
 }
 
-struct distribution samples_describe(const int32_t *sorted, size_t count)
+/*
+ * Parzen's mid-distribution median: each step stands at the middle of its share of the samples,
+ * with straight lines between. For one true time at random phases, that is exactly the mean.
+ */
+double samples_median(const int32_t *sorted, size_t count, double step)
 {
+    int32_t middle = samples_percentile(sorted, count, 500);
+    if (step < COARSE_STEP)
+        return middle;
+    double below = 0, before = 0, at = 0, after = 0, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double steps = ((double)sorted[i] - middle) / step;
+        below += steps <= -0.5;
+        before += steps <= -0.5 && steps > -1.5;
+        after += steps >= 0.5 && steps < 1.5;
+        at += __builtin_fabs(steps) < 0.5;
+        sum += __builtin_fabs(steps) < 0.5 ? sorted[i] : 0;
+    }
+    double missing = (double)count / 2 - (below + at / 2),
+           neighbours = missing < 0 ? before : after;
+    double median = sum / at + (neighbours ? step * missing / ((at + neighbours) / 2) : 0);
+    return MAX(sorted[0], MIN(median, sorted[count - 1]));
+}
+
+/* How many samples exceed the true percentile is binomial. */
+struct ranks p99_bounds(size_t count)
+{
+    /* Chances are relative to that of `first`, because 0.99 to the power of a million underflows.
+     */
+    double mean = (double)count / 100, reach = 8 * __builtin_sqrt(mean) + 8, total = 0;
+    size_t first = MAX(mean - reach, 0), last = MIN(mean + reach, count);
+    struct ranks ranks = {0};
+    for (unsigned pass = 0; pass < 2; pass++) {
+        double chance = 1, sum = 0;
+        for (size_t above = first; above <= last; above++) {
+            if (pass && sum < 0.975 * total)
+                ranks.low = count - above;
+            sum += chance;
+            if (pass && sum <= 0.025 * total)
+                ranks.high = count - above;
+            chance *= (double)(count - above) / (99.0 * (double)(above + 1));
+        }
+        total = sum;
+    }
+    return ranks;
+}
+
+struct distribution samples_describe(const int32_t *sorted, size_t count, double step)
+{
+    struct ranks bounds = p99_bounds(count);
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += sorted[i];
     return (struct distribution){
         .min = sorted[0],
-        .median = samples_percentile(sorted, count, 500),
+        .median = samples_median(sorted, count, step),
         .mean = (double)sum / (double)count,
-        .p99 = samples_percentile(sorted, count, 990),
+        .p99 = {samples_percentile(sorted, count, 990),
+                bounds.low ? sorted[bounds.low - 1] : UNKNOWN,
+                bounds.high ? sorted[bounds.high - 1] : UNKNOWN},
         .p999 = samples_percentile(sorted, count, 999),
         .max = sorted[count - 1],
     };

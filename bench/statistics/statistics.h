@@ -12,12 +12,30 @@
  */
 struct estimate estimate_centre(const double *values, unsigned count);
 
+/* From this many ticks, a TSC's step is worth estimating between. */
+#define COARSE_STEP 1.5
+/* The fewest samples that bound a median. */
+#define SAMPLES_FOR_MEDIAN 6
+/* With fewer, a 99th percentile is just the largest sample. It takes 368 to bound one. */
+#define SAMPLES_TO_SHOW_P99 100
+
 struct distribution {
-    double min, median, mean, p99, p999, max;
+    double min, median, mean;
+    struct estimate p99;
+    double p999, max;
 };
+
+/* Where the 95% bounds of a 99th percentile are among sorted samples, from 1; or 0 for none. */
+struct ranks {
+    size_t low, high;
+};
+
+struct ranks p99_bounds(size_t count);
 
 void samples_sort(int32_t *samples, size_t count);
 
 /* These take sorted samples, at least one. Percentiles are by nearest rank. */
 int32_t samples_percentile(const int32_t *sorted, size_t count, unsigned per_mille);
-struct distribution samples_describe(const int32_t *sorted, size_t count);
+/* Of samples that a clock has rounded up or down to its `step`: it lies between the steps. */
+double samples_median(const int32_t *sorted, size_t count, double step);
+struct distribution samples_describe(const int32_t *sorted, size_t count, double step);

@@ -1,13 +1,15 @@
 #include "bench/statistics/summarise.h"
 
+#include "bench/statistics/step.h"
 #include "kernel/time/clock.h"
 
 struct distribution series_describe(const struct series *series)
 {
-    struct distribution in = samples_describe(series->samples, series->sample_count);
+    struct distribution in = samples_describe(series->samples, series->sample_count, step_ticks());
     double scale = clock_units_per_tick();
-    return (struct distribution){in.min * scale, in.median * scale, in.mean * scale,
-                                 in.p99 * scale, in.p999 * scale,   in.max * scale};
+    struct estimate p99 = {in.p99.value * scale, in.p99.low * scale, in.p99.high * scale};
+    return (struct distribution){in.min * scale,  in.median * scale, in.mean * scale, p99,
+                                 in.p999 * scale, in.max * scale};
 }
 
 double metric_pool(const struct metric *metric, double so_far, double value)
@@ -35,6 +37,23 @@ double plan_total(const struct plan *plan, unsigned metric)
     return total;
 }
 
+/* Rounding to steps leaves this much doubt at 95%, however well the blocks happen to agree. */
+static double rounding_margin(const struct series *series)
+{
+    return series->sample_count && step_ticks() >= COARSE_STEP
+               ? step_ticks() * clock_units_per_tick() / __builtin_sqrt(series->sample_count)
+               : 0;
+}
+
+static struct estimate widened(struct estimate estimate, double margin)
+{
+    if (estimate.low > estimate.value - margin)
+        estimate.low = estimate.value - margin;
+    if (estimate.high < estimate.value + margin)
+        estimate.high = estimate.value + margin;
+    return estimate;
+}
+
 static void summarise_series(struct series *series, unsigned block_count)
 {
     struct estimate *estimate = &series->estimate;
@@ -45,9 +64,12 @@ static void summarise_series(struct series *series, unsigned block_count)
     samples_sort(series->samples, series->sample_count);
     struct distribution all = series_describe(series);
     estimate->value = all.median;
+    if (series->sample_count < SAMPLES_FOR_MEDIAN)
+        estimate->low = estimate->high = UNKNOWN;
     if (is_known(estimate->low)) {
         estimate->low = MAX(all.min, MIN(estimate->low, all.median));
         estimate->high = MIN(all.max, MAX(estimate->high, all.median));
+        *estimate = widened(*estimate, rounding_margin(series));
     }
 }
 
@@ -67,7 +89,12 @@ struct estimate cell_compare(const struct cell *cell, const struct cell *baselin
                              enum comparison comparison)
 {
     double changes[MAX_BLOCKS];
-    return estimate_centre(changes, cell_changes(cell, baseline, metric, comparison, changes));
+    unsigned count = cell_changes(cell, baseline, metric, comparison, changes);
+    double one = rounding_margin(&cell->series[metric]),
+           other = rounding_margin(&baseline->series[metric]);
+    return widened(estimate_centre(changes, count), comparison == COMPARE_DIFFERENCE
+                                                        ? __builtin_sqrt(one * one + other * other)
+                                                        : 0);
 }
 
 static bool is_deep_and_unnamed(const struct idle_method *method)

@@ -1,11 +1,11 @@
 #include "boot/options/choices.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "bench/plan/experiment.h"
 #include "idle/wake.h"
+#include "kernel/append.h"
 #include "kernel/log/log.h"
 
 #define CHOICES_SIZE 800
@@ -13,8 +13,7 @@
 /* Adds one valid choice to the list, and says whether `name` is that one. */
 static bool offer(char *choices, const char *choice, const char *name)
 {
-    size_t used = strlen(choices);
-    snprintf(choices + used, CHOICES_SIZE - used, "%s%s", used ? ", " : "", choice);
+    append_text(choices, CHOICES_SIZE, ", ", "%s", choice);
     return strcmp(choice, name) == 0;
 }
 
@@ -48,11 +47,9 @@ static bool accepts_cpus(const struct machine *machine, const struct options *op
             known |= machine->cpus[cpu].apic_id == options->cpus[i];
         if (known)
             continue;
-        char choices[CHOICES_SIZE] = "", id[12];
-        for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++) {
-            snprintf(id, sizeof id, "%" PRIu32, machine->cpus[cpu].apic_id);
-            offer(choices, id, "");
-        }
+        char choices[CHOICES_SIZE] = "";
+        for (unsigned cpu = 0; cpu < machine->cpu_count; cpu++)
+            APPEND_ITEM(choices, ", ", "%" PRIu32, machine->cpus[cpu].apic_id);
         log_error("cpus=%" PRIu32 ": no CPU has this APIC ID; choose from %s", options->cpus[i],
                   choices);
         return false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define MAX_SAMPLES 10000000
+#define LAST_HINT 0x7F
 #define MIN_HZ 10
 #define MAX_HZ 100000
 
@@ -46,7 +47,7 @@ static bool take_idle(struct parser *parser, struct word word)
 
 static bool take_wake(struct parser *parser, struct word word)
 {
-    return INDEX_AMONG(word, "ipi", "store", "timer", "tick") >= 0 &&
+    return INDEX_AMONG(word, "ipi", "store", "timer", "tick", "futex") >= 0 &&
            add_name(parser, &parser->options->wake, word);
 }
 
@@ -55,20 +56,33 @@ static bool take_skip(struct parser *parser, struct word word)
     return add_name(parser, &parser->options->skip, word);
 }
 
+/* False if the list is full. A repeat is ignored. */
+static bool add_number(uint32_t *list, unsigned *count, unsigned most, uint64_t number)
+{
+    for (unsigned i = 0; i < *count; i++)
+        if (list[i] == number)
+            return true;
+    if (*count == most)
+        return false;
+    list[(*count)++] = (uint32_t)number;
+    return true;
+}
+
 static bool take_hz(struct parser *parser, struct word word)
 {
     struct options *options = parser->options;
     uint64_t hz;
     word_drop_suffix(&word, "hz");
-    if (!word_number(word, &hz) || hz < MIN_HZ || hz > MAX_HZ)
-        return false;
-    for (unsigned i = 0; i < options->hz_count; i++)
-        if (options->hz[i] == hz)
-            return true;
-    if (options->hz_count == MAX_RATES)
-        return false;
-    options->hz[options->hz_count++] = (uint32_t)hz;
-    return true;
+    return word_number(word, &hz) && hz >= MIN_HZ && hz <= MAX_HZ &&
+           add_number(options->hz, &options->hz_count, MAX_RATES, hz);
+}
+
+static bool take_hints(struct parser *parser, struct word word)
+{
+    struct options *options = parser->options;
+    uint64_t hint;
+    return word_hexadecimal(word, &hint) && hint <= LAST_HINT &&
+           add_number(options->hints, &options->hint_count, MAX_HINTS, hint);
 }
 
 static bool take_samples(struct parser *parser, struct word word)
@@ -110,6 +124,14 @@ static bool take_time(struct word word, uint64_t least_ns, uint64_t most_ns, uin
         return false;
     *option = ns;
     return true;
+}
+
+static bool take_poll(struct parser *parser, struct word word)
+{
+    struct options *options = parser->options;
+    uint64_t ns = 0;
+    return (word_is(word, "0") || take_time(word, 0, 100 * NS_PER_MS, &ns)) &&
+           add_number(options->poll_ns, &options->poll_count, MAX_POLLS, ns);
 }
 
 static bool take_block(struct parser *parser, struct word word)
@@ -265,14 +287,17 @@ static bool take_pstate(struct parser *parser, struct word word)
     return parser->options->keep_pstate || parser->wants_highest_pstate;
 }
 
-_Static_assert(MAX_RATES == 8 && MAX_CPUS == 2048, "the choices below state these limits");
+_Static_assert(MAX_RATES == 8 && MAX_POLLS == 8 && MAX_HINTS == 16 && MAX_CPUS == 2048,
+               "the choices below state these limits");
 
 const struct option known_options[] = {
     {"run", take_run, LIST, "all, topology"},
     {"idle", take_idle, LIST, "spin, pause, hlt, mwait, or a name that run=topology lists"},
-    {"wake", take_wake, LIST, "ipi, store, timer, tick"},
+    {"wake", take_wake, LIST, "ipi, store, timer, tick; under Linux, futex"},
     {"skip", take_skip, LIST, "names of experiments, idle methods or wake sources"},
     {"hz", take_hz, LIST, "up to 8 rates from 10 to 100000, as in 100,250,1000"},
+    {"poll", take_poll, LIST, "up to 8 times from 0 to 100ms, with their units, as in 0,5us,50us"},
+    {"hints", take_hints, LIST, "up to 16 MWAIT hints from 0x00 to 0x7f, as in 0x22,0x23"},
     {"samples", take_samples, ONE_VALUE, "a whole number from 1 to 10000000, in digits only"},
     {"sleep", take_sleep, ONE_VALUE,
      "a time or rising range from 1us to 1s, with its unit (us, ms, s), as in 100us-1.5ms"},

@@ -1,5 +1,8 @@
 #include "kernel/console/console.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "kernel/console/framebuffer.h"
 #include "kernel/console/qr/archive.h"
 #include "kernel/console/screen.h"
@@ -17,6 +20,7 @@ static void send(char byte)
 /* Records interrupt lines on the serial consoles only, so each side has its own column. */
 static struct text_wrapper serial_text = {.put = send}, screen_text = {.put = screen_put};
 static bool inside_data_line;
+static char serial_status[CONSOLE_COLUMNS]; /* the unfinished line on the serial consoles */
 
 void console_start(const struct console_choice *choice, const struct display *display,
                    const struct firmware_console *spcr)
@@ -32,6 +36,27 @@ void console_start(const struct console_choice *choice, const struct display *di
         archive_start();
 }
 
+static void keep_status(void)
+{
+    if (serial_status[0])
+        serial_put('\n');
+    serial_status[0] = '\0';
+}
+
+/* It stays out of the transcript and the QR codes. */
+static void replace_status(const char *text)
+{
+    size_t old = strlen(serial_status);
+    if (serial_text.column)
+        text_wrap(&serial_text, "\n");
+    snprintf(serial_status, sizeof serial_status, "%.*s", CONSOLE_COLUMNS - 1, text);
+    serial_put('\r');
+    for (size_t i = 0, length = strlen(serial_status); i < MAX(length, old); i++)
+        serial_put(i >= length ? ' ' : text[i] == '\n' ? '?' : text[i]);
+    if (!text[0])
+        serial_put('\n');
+}
+
 void console_printf(const char *format, ...)
 {
     char text[TEXT_MAX];
@@ -39,6 +64,7 @@ void console_printf(const char *format, ...)
     va_start(arguments, format);
     text_format(text, format, arguments);
     va_end(arguments);
+    keep_status();
     /* A CPU exception can cut a record short. */
     if (inside_data_line)
         console_write_data("\n", 1);
@@ -54,10 +80,13 @@ void console_status(const char *format, ...)
     text_format(text, format, arguments);
     va_end(arguments);
     screen_status(text);
+    if (strncmp(text, serial_status, sizeof serial_status - 1) != 0)
+        replace_status(text);
 }
 
 void console_write_data(const char *bytes, size_t length)
 {
+    keep_status();
     if (serial_text.column)
         text_wrap(&serial_text, "\n");
     archive_add(bytes, length);

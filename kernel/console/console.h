@@ -12,7 +12,7 @@
 /* For people, on screen and serial. Long lines wrap between words. */
 void console_printf(const char *format, ...) PRINTF_LIKE(1);
 
-/* Replaces the screen's status line. Serial consoles do not get it. */
+/* Replaces the status line. On a serial console it follows a carriage return; "" ends it. */
 void console_status(const char *format, ...) PRINTF_LIKE(1);
 
 /* For programs: serial consoles only, unwrapped. Ends an unfinished line for people first. */

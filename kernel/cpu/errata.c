@@ -3,7 +3,10 @@
 
 #include "kernel/log/log.h"
 
+#define MSR_FEATURE_CONTROL 0x3A
 #define MSR_MICROCODE 0x8B
+#define MSR_CSTATE_CONFIG 0xE2
+#define SKYLAKE_H 0x5E
 #define MSR_AMD_INTERRUPT_PENDING 0xC0010055
 #define C1E_ACTIVE (BIT(27) | BIT(28))
 
@@ -23,6 +26,15 @@ static const struct {
                                 "before the CPU sleeps",
                                 {0x1A, 0x1E, 0x1F, 0x2E, 0x25, 0x2C, 0x2F, 0x3C, 0x3F, 0x45,
                                  0x46, 0x3D, 0x47, 0x4F, 0x56, 0x4E, 0x5E, 0x55, 0x8E, 0x9E}},
+    [ERRATUM_C8_AND_C9_FREEZE] =
+        {"c8-and-c9-freeze",
+         "C8 and C9 can freeze this machine as it is set up, so they are left out",
+         {0}},
+    [ERRATUM_MWAIT_MAY_HANG] =
+        {"mwait-may-hang",
+         "MWAIT can miss a store or hang a thread (AMD's errata 1057 and 1109), "
+         "so it is measured but never advised",
+         {0}},
     [ERRATUM_TSC_DEADLINE] = {"tsc-deadline",
                               "this microcode's TSC-deadline timer is faulty, so the APIC timer "
                               "counts down instead",
@@ -73,6 +85,16 @@ static bool deadline_is_faulty(const struct cpu_identity *cpu)
     return false;
 }
 
+/* Where package C10 exists and is allowed, and SGX is not enabled. */
+static bool c8_and_c9_freeze(const struct cpu_identity *cpu)
+{
+    uint64_t config, features;
+    return cpu->model == SKYLAKE_H && cpu->mwait_substates >> 28 &&
+           hw_msr_read(MSR_CSTATE_CONFIG, &config) && bits(config, 3, 0) == 8 &&
+           !(cpu_leaf(7, 0).ebx & BIT(2) && hw_msr_read(MSR_FEATURE_CONTROL, &features) &&
+             features & BIT(18));
+}
+
 bool errata_c1e_is_possible(const struct machine *machine)
 {
     const struct cpu_identity *cpu = &machine->cpus[0].identity;
@@ -91,8 +113,12 @@ bool erratum_applies(enum erratum erratum, const struct machine *machine)
         return machine->has_amd_c1e ||
                (errata_c1e_is_possible(machine) &&
                 hw_msr_read(MSR_AMD_INTERRUPT_PENDING, &pending) && (pending & C1E_ACTIVE));
+    if (erratum == ERRATUM_MWAIT_MAY_HANG)
+        return cpu->vendor == VENDOR_AMD && cpu->family == 0x17 && cpu->model <= 0xF;
     if (cpu->vendor != VENDOR_INTEL || cpu->family != 6)
         return false;
+    if (erratum == ERRATUM_C8_AND_C9_FREEZE)
+        return c8_and_c9_freeze(cpu);
     if (erratum == ERRATUM_TSC_DEADLINE)
         return cpu->has.tsc_deadline && deadline_is_faulty(cpu);
     for (const uint8_t *model = errata[erratum].intel_models; *model; model++)

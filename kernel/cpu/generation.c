@@ -1,5 +1,5 @@
 /*
- * Counters follow Linux 6.12's turbostat, less those that its events/intel/cstate.c disputes.
+ * Counters follow Linux 6.12's turbostat, and where they differ its events/intel/cstate.c.
  * Package limits follow turbostat, and state names intel_idle and coreboot's _CST tables.
  */
 #include "kernel/cpu/generation.h"
@@ -13,25 +13,45 @@
 #define ATOM (HAS_TJMAX | HAS_POWER_CONTROL)
 #define CORE (ATOM | HAS_DEMOTION)
 #define CLIENT (CORE | MPERF_OFF_TSC)
-#define SILVERMONT (HAS_TJMAX | PACKAGE_C6_AT_C7)
+#define SILVERMONT (ATOM | PACKAGE_C6_AT_C7)
 
-static const struct state_name bonnell[] = {{0x10, "C2"}, {0x30, "C4"}, {0x52, "C6"}, {0}};
-static const struct state_name nehalem[] = {{0x01, "C1E"}, {0x10, "C3"}, {0x20, "C6"}, {0}};
-static const struct state_name sandy_bridge[] = {
-    {0x01, "C1E"}, {0x10, "C3"}, {0x20, "C6"}, {0x30, "C7"}, {0}};
-static const struct state_name haswell[] = {
-    {0x01, "C1E"}, {0x10, "C3"},  {0x20, "C6"}, {0x21, "C6"}, {0x30, "C7"},  {0x31, "C7"},
-    {0x32, "C7s"}, {0x33, "C7s"}, {0x40, "C8"}, {0x50, "C9"}, {0x60, "C10"}, {0}};
-static const struct state_name alder_lake[] = {{0x01, "C1E"}, {0x20, "C6"},  {0x21, "C6"},
-                                               {0x40, "C8"},  {0x60, "C10"}, {0}};
-static const struct state_name server[] = {{0x01, "C1E"}, {0x20, "C6"}, {0}};
-static const struct state_name granite_rapids[] = {{0x01, "C1E"}, {0x20, "C6"}, {0x21, "C6P"}, {0}};
-static const struct state_name silvermont[] = {
-    {0x58, "C6N"}, {0x52, "C6S"}, {0x60, "C7"}, {0x64, "C7S"}, {0}};
-static const struct state_name avoton[] = {{0x51, "C6"}, {0}};
-static const struct state_name goldmont[] = {
-    {0x01, "C1E"}, {0x20, "C6"}, {0x31, "C7s"}, {0x40, "C8"}, {0x50, "C9"}, {0x60, "C10"}, {0}};
-static const struct state_name crestmont[] = {{0x01, "C1E"}, {0x22, "C6S"}, {0x23, "C6SP"}, {0}};
+/* clang-format off */
+#define OF_CORE(hint, name) {hint, name, SCOPE_CORE}
+#define OF_MODULE(hint, name) {hint, name, SCOPE_MODULE}
+#define OF_PACKAGE(hint, name) {hint, name, SCOPE_PACKAGE}
+/* clang-format on */
+
+static const struct mwait_state bonnell[] = {
+    OF_CORE(0x10, "C2"), OF_CORE(0x30, "C4"), OF_CORE(0x52, "C6"), {0}};
+static const struct mwait_state nehalem[] = {
+    OF_CORE(0x01, "C1E"), OF_CORE(0x10, "C3"), OF_CORE(0x20, "C6"), {0}};
+static const struct mwait_state sandy_bridge[] = {
+    OF_CORE(0x01, "C1E"), OF_CORE(0x10, "C3"), OF_CORE(0x20, "C6"), OF_CORE(0x30, "C7"), {0}};
+static const struct mwait_state haswell[] = {
+    OF_CORE(0x01, "C1E"),   OF_CORE(0x10, "C3"),    OF_CORE(0x20, "C6"),     OF_CORE(0x21, "C6"),
+    OF_CORE(0x30, "C7"),    OF_CORE(0x31, "C7"),    OF_CORE(0x32, "C7s"),    OF_CORE(0x33, "C7s"),
+    OF_PACKAGE(0x40, "C8"), OF_PACKAGE(0x50, "C9"), OF_PACKAGE(0x60, "C10"), {0}};
+static const struct mwait_state alder_lake[] = {OF_CORE(0x01, "C1E"),    OF_CORE(0x20, "C6"),
+                                                OF_CORE(0x21, "C6"),     OF_PACKAGE(0x40, "C8"),
+                                                OF_PACKAGE(0x60, "C10"), {0}};
+static const struct mwait_state server[] = {OF_CORE(0x01, "C1E"), OF_CORE(0x20, "C6"), {0}};
+static const struct mwait_state granite_rapids[] = {
+    OF_CORE(0x01, "C1E"), OF_CORE(0x20, "C6"), OF_PACKAGE(0x21, "C6P"), {0}};
+static const struct mwait_state silvermont[] = {OF_CORE(0x58, "C6N"),
+                                                OF_MODULE(0x52, "C6S"),
+                                                OF_MODULE(0x60, "C7"),
+                                                OF_MODULE(0x64, "C7S"),
+                                                {0}};
+static const struct mwait_state avoton[] = {OF_CORE(0x51, "C6"), {0}};
+static const struct mwait_state goldmont[] = {OF_CORE(0x01, "C1E"),
+                                              OF_CORE(0x20, "C6"),
+                                              OF_CORE(0x31, "C7s"),
+                                              OF_PACKAGE(0x40, "C8"),
+                                              OF_PACKAGE(0x50, "C9"),
+                                              OF_PACKAGE(0x60, "C10"),
+                                              {0}};
+static const struct mwait_state crestmont[] = {
+    OF_CORE(0x01, "C1E"), OF_MODULE(0x22, "C6S"), OF_PACKAGE(0x23, "C6SP"), {0}};
 
 typedef const char *const limits[PACKAGE_LIMITS];
 static limits nehalem_limits = {"pc0", "pc1", "pc3", "pc6", "pc7", [7] = "unlimited"};
@@ -79,13 +99,11 @@ static const struct generation intel_family_6[] = {
     /* Cannon Lake to Rocket Lake */
     ROW(RAPL | CC(6) | CC(7) | PACKAGE_COUNTERS, CLIENT, SANDY_BRIDGE, haswell, haswell_limits,
         0x66, 0x7D, 0x7E, 0x9D, 0x8A, 0x8C, 0x8D, 0xA7),
-    /* Alder Lake to Meteor Lake; Alder Lake N; Arrow Lake; Lunar Lake */
+    /* Alder Lake to Arrow Lake; Alder Lake N; Lunar Lake */
     ROW(RAPL | CC(6) | CC(7) | PC(2) | PC(3) | PC(6) | PC(8) | PC(10), CLIENT, SANDY_BRIDGE,
-        alder_lake, haswell_limits, 0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xAA, 0xAC),
+        alder_lake, haswell_limits, 0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xAA, 0xAC, 0xB5, 0xC5, 0xC6),
     ROW(RAPL | CC(6) | PC(2) | PC(3) | PC(6) | PC(8) | PC(10), CLIENT, SANDY_BRIDGE, alder_lake,
         haswell_limits, 0xBE),
-    ROW(RAPL | CC(6) | CC(7) | PC(2) | PC(3) | PC(6) | PC(10), CLIENT, SANDY_BRIDGE, alder_lake,
-        haswell_limits, 0xB5, 0xC5, 0xC6),
     ROW(RAPL | CC(6) | CC(7) | PC(2) | PC(6) | PC(10), CLIENT, SANDY_BRIDGE, alder_lake,
         haswell_limits, 0xBD),
     /* Servers: Skylake, Sapphire and Emerald Rapids; Ice Lake; Granite Rapids */
@@ -160,11 +178,18 @@ const struct generation *generation_of(const struct cpu_identity *identity)
     return identity->vendor == VENDOR_INTEL ? intel_generation(identity) : amd_generation(identity);
 }
 
-const char *mwait_state_name(const struct cpu_identity *identity, uint32_t hint)
+const struct mwait_state *mwait_state_of(const struct cpu_identity *identity, uint32_t hint)
 {
-    for (const struct state_name *state = generation_of(identity)->states; state && state->name;
+    static const struct mwait_state c1 = OF_CORE(0x00, "C1");
+    for (const struct mwait_state *state = generation_of(identity)->states; state && state->name;
          state++)
         if (state->hint == hint)
-            return state->name;
-    return hint == 0 ? "C1" : NULL;
+            return state;
+    return hint == 0 ? &c1 : NULL;
+}
+
+/* Silvermont's 0x58 keeps the L2 that its 0x52 gives up. */
+unsigned mwait_order(const struct cpu_identity *identity, uint32_t hint)
+{
+    return generation_of(identity)->states == silvermont && hint == 0x58 ? 0x51 : hint;
 }

@@ -28,9 +28,13 @@ enum generation_trait {
     SOME_CORE_COUNTERS = 1 << 7, /* it may have core states that `counters` lacks */
 };
 
-struct state_name {
+/* Whose CPUs must all be in a state before any gets there. A module is the cores on one L2. */
+enum scope { SCOPE_CORE, SCOPE_MODULE, SCOPE_PACKAGE };
+
+struct mwait_state {
     uint8_t hint;
-    const char *name; /* NULL ends a list */
+    const char *name; /* as users know it, such as "C6"; NULL ends a list */
+    enum scope scope;
 };
 
 #define PACKAGE_LIMITS 16
@@ -40,7 +44,7 @@ struct generation {
     uint32_t counters;  /* those worth probing */
     unsigned traits;
     enum pstate_style pstate;
-    const struct state_name *states;
+    const struct mwait_state *states;
     const char *const *package_limits; /* by MSR 0xE2[3:0]; NULL if it has none that we know */
     enum northbridge northbridge;
 };
@@ -48,5 +52,8 @@ struct generation {
 /* Never NULL: a CPU that is not listed gets only what is safe to assume. */
 const struct generation *generation_of(const struct cpu_identity *identity);
 
-/* The name that users know for an MWAIT hint on this CPU, such as "C6". NULL unless certain. */
-const char *mwait_state_name(const struct cpu_identity *identity, uint32_t hint);
+/* What an MWAIT hint asks of this CPU. NULL unless certain. */
+const struct mwait_state *mwait_state_of(const struct cpu_identity *identity, uint32_t hint);
+
+/* Rises with the depth of the hint's state. */
+unsigned mwait_order(const struct cpu_identity *identity, uint32_t hint);

@@ -53,7 +53,8 @@ static bool read_levels(struct cpu_position *position, uint32_t number)
             /* Some machines give two threads and no bit to tell them apart. */
             position->core_bits = width ? width : id_bits(count);
         } else {
-            position->package_bits = width;
+            /* And some give a count of CPUs with no bits for them. */
+            position->package_bits = width ? width : id_bits(count);
             complete = true;
         }
     }

@@ -7,7 +7,10 @@
 #include "kernel/console/screen.h"
 #include "kernel/console/text.h"
 
-#define SECTIONS (SUMMARY_RESULTS + 1)
+#define SECTIONS (SUMMARY_VERDICTS + 1)
+/* So that it fits a terminal, with a few lines from the host. */
+#define MOST_SERIAL_ROWS 44
+#define MOST_WARNING_ROWS 12
 
 static struct section {
     unsigned count; /* also of the rows that there was no room to keep */
@@ -38,23 +41,45 @@ void summary_add(enum summary_section section, const char *format, ...)
     text_wrap(&wrapper, "\n");
 }
 
+/* How many rows of each section fit. One is kept to say so, if any do not. */
+static unsigned share_out(unsigned room, unsigned shares[SECTIONS])
+{
+    static const struct {
+        enum summary_section section;
+        unsigned most;
+    } claims[] = {{SUMMARY_MACHINE, SCREEN_MAX_ROWS},  {SUMMARY_WARNINGS, MOST_WARNING_ROWS},
+                  {SUMMARY_ADVICE, SCREEN_MAX_ROWS},   {SUMMARY_METHODS, SCREEN_MAX_ROWS},
+                  {SUMMARY_WARNINGS, SCREEN_MAX_ROWS}, {SUMMARY_VERDICTS, SCREEN_MAX_ROWS}};
+    unsigned missing = 0;
+    for (unsigned i = 0; i < SECTIONS; i++)
+        missing += sections[i].count;
+    room -= missing > room;
+    for (unsigned i = 0; i < COUNT_OF(claims); i++) {
+        enum summary_section section = claims[i].section;
+        unsigned more = MIN(room, MIN(sections[section].count, claims[i].most) - shares[section]);
+        shares[section] += more;
+        room -= more;
+        missing -= more;
+    }
+    return missing;
+}
+
 static void print_rows(void (*print)(const char *row), unsigned room)
 {
-    unsigned total = 0, kept = 0, printed = 0;
-    for (unsigned i = 0; i < SECTIONS; i++) {
-        total += sections[i].count;
-        kept += MIN(sections[i].count, SCREEN_MAX_ROWS);
-    }
-    if (total > MIN(kept, room))
-        room--;
+    unsigned shares[SECTIONS] = {0}, missing = share_out(room, shares), spare = room;
     for (unsigned i = 0; i < SECTIONS; i++)
-        for (unsigned row = 0; row < MIN(sections[i].count, SCREEN_MAX_ROWS) && printed < room;
-             row++, printed++)
+        spare -= shares[i];
+    for (unsigned i = 0; i < SECTIONS; i++) {
+        if (i >= SUMMARY_METHODS && shares[i] && !missing && spare) {
+            print("");
+            spare--;
+        }
+        for (unsigned row = 0; row < shares[i]; row++)
             print(sections[i].rows[row]);
-    if (printed < total) {
+    }
+    if (missing) {
         char rest[CONSOLE_COLUMNS];
-        snprintf(rest, sizeof rest, "(%u more lines; the records have everything)",
-                 total - printed);
+        snprintf(rest, sizeof rest, "(%u more lines; the records have everything)", missing);
         print(rest);
     }
 }
@@ -84,5 +109,6 @@ void summary_print(void)
     console_printf("\n");
     screen_status("");
     summary_show();
-    print_rows(print_on_serial, SECTIONS * SCREEN_MAX_ROWS + 1);
+    print_on_serial(SUMMARY_HEADING);
+    print_rows(print_on_serial, MOST_SERIAL_ROWS);
 }

@@ -3,12 +3,16 @@
 
 #include "kernel/base.h"
 
-/* Sections print in this order. When the screen is too small, the later ones give way. */
+/* The first line of the summary on a serial console, by which `idlebench run --brief` finds it. */
+#define SUMMARY_HEADING "== The answer =="
+
+/* Sections print in this order. Where room is short, the verdicts give way, and then the table. */
 enum summary_section {
     SUMMARY_MACHINE,
     SUMMARY_WARNINGS,
+    SUMMARY_METHODS,
+    SUMMARY_ADVICE,
     SUMMARY_VERDICTS,
-    SUMMARY_RESULTS,
 };
 
 /* Keeps one line, given without its '\n'. */

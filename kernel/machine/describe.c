@@ -2,10 +2,8 @@
 #include "kernel/machine/describe.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
+#include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/log/log.h"
 #include "kernel/log/summary.h"
@@ -18,18 +16,9 @@ struct line {
     char text[4 * CONSOLE_COLUMNS];
 };
 
-PRINTF_LIKE(2) static void append(struct line *line, const char *format, ...)
-{
-    size_t used = strlen(line->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line->text + used, sizeof line->text - used, format, arguments);
-    va_end(arguments);
-}
-
 static void append_count(struct line *line, const char *before, unsigned count, const char *noun)
 {
-    append(line, "%s%u %s%s", before, count, noun, count == 1 ? "" : "s");
+    APPEND(line->text, "%s%u %s%s", before, count, noun, count == 1 ? "" : "s");
 }
 
 static void print_line(const char *label, const struct line *line)
@@ -46,7 +35,7 @@ static void print_and_keep(const char *label, const struct line *line)
 static void describe_model(const struct cpu_identity *boot)
 {
     struct line line = {""};
-    append(&line, "%s (family %" PRIu32 " model %" PRIu32 " stepping %" PRIu32 ")",
+    APPEND(line.text, "%s (family %" PRIu32 " model %" PRIu32 " stepping %" PRIu32 ")",
            *boot->brand ? boot->brand : boot->vendor_name, boot->family, boot->model,
            boot->stepping);
     print_and_keep("CPU", &line);
@@ -59,11 +48,11 @@ static void describe_counts(const struct machine *machine)
     append_count(&line, ", ", machine->core_count, "core");
     append_count(&line, ", ", machine->online_count, "CPU");
     if (machine->online_count < machine->cpu_count)
-        append(&line, " (%u more failed)", machine->cpu_count - machine->online_count);
+        APPEND(line.text, " (%u more failed)", machine->cpu_count - machine->online_count);
     if (machine->apic != APIC_NONE)
-        append(&line, ", %s", machine->apic == APIC_X2APIC ? "x2APIC" : "xAPIC");
+        APPEND(line.text, ", %s", machine->apic == APIC_X2APIC ? "x2APIC" : "xAPIC");
     if (is_known(clock_rate_hz()))
-        append(&line, ", TSC %.2f MHz", clock_rate_hz() / 1e6);
+        APPEND(line.text, ", TSC %.2f MHz", clock_rate_hz() / 1e6);
     print_and_keep("Topology", &line);
 }
 
@@ -75,7 +64,8 @@ static void describe_core_types(const struct machine *machine)
         for (unsigned i = 0; i < machine->cpu_count; i++)
             count += machine->cpus[i].online && machine->cpus[i].identity.core_type == type;
         if (count)
-            append(&line, "%s%u on %s cores", *line.text ? ", " : "", count, core_type_name(type));
+            APPEND(line.text, "%s%u on %s cores", *line.text ? ", " : "", count,
+                   core_type_name(type));
     }
     if (*line.text)
         print_line("CPUs", &line);
@@ -88,7 +78,8 @@ static void describe_caches(const struct cpu_identity *boot)
     struct line line = {""};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (sizes[i])
-            append(&line, "%s%s %" PRIu32 " KiB", *line.text ? ", " : "", names[i], sizes[i] >> 10);
+            APPEND(line.text, "%s%s %" PRIu32 " KiB", *line.text ? ", " : "", names[i],
+                   sizes[i] >> 10);
     if (*line.text)
         print_line("Caches", &line);
 }
@@ -97,20 +88,20 @@ static void describe_firmware(const struct firmware *firmware)
 {
     struct line line = {""};
     if (*firmware->oem)
-        append(&line, "%s: ", firmware->oem);
+        APPEND(line.text, "%s: ", firmware->oem);
     if (firmware->tables == TABLES_NONE) {
-        append(&line, "no table lists CPUs");
+        APPEND(line.text, "no table lists CPUs");
     } else {
-        append(&line, "%s lists", firmware->tables == TABLES_ACPI ? "ACPI" : "the MP table");
+        APPEND(line.text, "%s lists", firmware->tables == TABLES_ACPI ? "ACPI" : "the MP table");
         append_count(&line, " ", firmware->cpu_count, "CPU");
         append_count(&line, " and ", firmware->ioapic_count, "I/O APIC");
     }
     if (firmware->fixed.pm_timer.address)
-        append(&line, "; PM timer at 0x%" PRIx64, firmware->fixed.pm_timer.address);
+        APPEND(line.text, "; PM timer at 0x%" PRIx64, firmware->fixed.pm_timer.address);
     if (firmware->hpet_address)
-        append(&line, "; HPET");
+        APPEND(line.text, "; HPET");
     if (firmware->console.base.address)
-        append(&line, "; console at 0x%" PRIx64, firmware->console.base.address);
+        APPEND(line.text, "; console at 0x%" PRIx64, firmware->console.base.address);
     print_line("Firmware", &line);
 }
 
@@ -119,7 +110,7 @@ static void describe_cst(const struct power_states *power)
     for (unsigned i = 0; i < power->cst_count; i++) {
         const struct cst_entry *state = &power->cst[i];
         struct line line = {""};
-        append(&line, "C%" PRIu32 ", claims %" PRIu32 " us, %s 0x%" PRIx64, state->type,
+        APPEND(line.text, "C%" PRIu32 ", claims %" PRIu32 " us, %s 0x%" PRIx64, state->type,
                state->latency_us, state->entry.space == SPACE_PORT ? "port" : "hint",
                state->entry.address);
         print_line(i ? "" : "_CST", &line);
@@ -129,9 +120,9 @@ static void describe_cst(const struct power_states *power)
 static void append_number(struct line *line, int width, uint32_t number, bool known)
 {
     if (known)
-        append(line, "%*" PRIu32, width, number);
+        APPEND(line->text, "%*" PRIu32, width, number);
     else
-        append(line, "%*s", width, "-");
+        APPEND(line->text, "%*s", width, "-");
 }
 
 static void print_cpu_row(const struct cpu *cpu, unsigned index, bool hybrid)
@@ -144,11 +135,11 @@ static void print_cpu_row(const struct cpu *cpu, unsigned index, bool hybrid)
     append_number(&line, 5, cpu->llc, cpu->llc != NO_GROUP);
     const char *type = core_type_name(cpu->identity.core_type);
     if (hybrid)
-        append(&line, "  %11s", cpu->online && type ? type : "-");
+        APPEND(line.text, "  %11s", cpu->online && type ? type : "-");
     if (!cpu->online)
-        append(&line, "  failed");
+        APPEND(line.text, "  failed");
     else if (index && cpu->tsc_offset.known)
-        append(&line, "  %" PRId64 " to %" PRId64, cpu->tsc_offset.low, cpu->tsc_offset.high);
+        APPEND(line.text, "  %" PRId64 " to %" PRId64, cpu->tsc_offset.low, cpu->tsc_offset.high);
     console_printf("%s\n", line.text);
 }
 
@@ -187,13 +178,13 @@ static void print_package_row(const struct machine *machine, uint32_t package)
                                        MAX(span.high, cpu->tsc_offset.high)};
     }
     struct line line = {""};
-    append(&line, "  package %2" PRIu32, package);
+    APPEND(line.text, "  package %2" PRIu32, package);
     append_count(&line, ": ", cores, "core");
     append_count(&line, ", ", cpus, "CPU");
     if (caches)
         append_count(&line, ", ", caches, "LLC");
     if (span.known)
-        append(&line, ", TSC offsets %" PRId64 " to %" PRId64 " ticks", span.low, span.high);
+        APPEND(line.text, ", TSC offsets %" PRId64 " to %" PRId64 " ticks", span.low, span.high);
     console_printf("%s\n", line.text);
 }
 
@@ -233,10 +224,14 @@ void machine_describe(const struct machine *machine)
     }
     if (machine->virtual_name) {
         struct line line = {""};
-        append(&line, "%s: figures describe this %s, not hardware", machine->virtual_name,
+        APPEND(line.text, "%s: figures describe this %s, not hardware", machine->virtual_name,
                machine->is_guest ? "virtual machine" : "model");
         print_and_keep("Virtual", &line);
     }
+    if (machine->is_hosted)
+        print_and_keep(
+            "Hosted",
+            &(struct line){"Under Linux: figures include what it adds, as it is set up now"});
     if (machine->cpu_count > MAX_ROWS)
         print_package_table(machine);
     else if (machine->cpu_count)

@@ -33,15 +33,18 @@ static void record_overview(const struct machine *machine)
     record_text("apic", modes[machine->apic]);
     record_number("tsc_hz", clock_rate_hz());
     record_text("virtual", machine->virtual_name);
+    record_bool("hosted", machine->is_hosted);
     record_end();
 }
 
-static void record_cpu(const struct cpu *cpu, unsigned index)
+static void record_cpu(const struct cpu *cpu, unsigned index, bool is_hosted)
 {
     const struct tsc_offset *offset = &cpu->tsc_offset;
     record_begin("cpu");
     record_integer("index", index);
     record_optional("apic_id", cpu->apic_id != NO_APIC_ID, cpu->apic_id);
+    if (is_hosted)
+        record_integer("linux_cpu", cpu->linux_number);
     record_text("state", cpu->online ? "online" : "failed");
     record_text("reason", cpu->online ? NULL : cpu->failure);
     record_text("core_type", cpu->online ? core_type_name(cpu->identity.core_type) : NULL);
@@ -106,7 +109,7 @@ void machine_record(const struct machine *machine)
 {
     record_overview(machine);
     for (unsigned i = 0; i < machine->cpu_count; i++)
-        record_cpu(&machine->cpus[i], i);
+        record_cpu(&machine->cpus[i], i, machine->is_hosted);
     record_firmware(&machine->firmware);
     for (unsigned i = 0; i < machine->firmware.power.cst_count; i++)
         record_cst(&machine->firmware.power.cst[i]);

@@ -17,11 +17,14 @@ struct tsc_offset {
 
 struct cpu {
     uint32_t apic_id;
+    unsigned linux_number; /* where the machine is hosted */
     bool online;
     const char *failure; /* why it is not online */
     struct cpu_identity identity;
     uint32_t package, core, llc; /* machine-wide group numbers, or NO_GROUP */
     struct tsc_offset tsc_offset;
+    double
+        tsc_excess; /* how much faster its TSC counts than the boot CPU's, as a share: mostly 0 */
 };
 
 struct machine {
@@ -31,6 +34,8 @@ struct machine {
     bool is_guest;            /* a host owns the hardware, and may fake its registers */
     bool is_emulated;         /* software runs each instruction, many times slower */
     bool fakes_idle;          /* idle instructions never reach silicon: no states, no errata */
+    bool is_hosted;           /* we are a process of an operating system */
+    bool promotes_c1e;        /* firmware has left C1E promotion on */
     bool has_amd_c1e;         /* seen on some CPU; entering ACPI mode can still set it */
     unsigned cpu_count;       /* failed ones included; cpus[0] is the boot CPU */
     unsigned online_count, core_count, package_count;

@@ -114,6 +114,23 @@ static void add_energy(struct evidence *evidence, const struct sensor_span *span
     add(&evidence->figures[counter], watts * longest_s, longest_s);
 }
 
+static void add_host(struct host_counts *total, const struct sensor_span *span)
+{
+    const struct host_counts *start = &span->host_start, *end = &span->host_end;
+    if (!end->state_names)
+        return;
+    total->state_names = end->state_names;
+    total->switches += end->switches - start->switches;
+    if (span->roles & SPAN_CLOCK) {
+        total->khz += end->khz;
+        total->khz_readings += end->khz_readings;
+    }
+    if (span->roles & SPAN_IDLE)
+        total->state_count = end->state_count;
+    for (unsigned i = 0; span->roles & SPAN_IDLE && i < end->state_count; i++)
+        total->entries[i] += end->entries[i] - MIN(start->entries[i], end->entries[i]);
+}
+
 void evidence_add(struct evidence *evidence, const struct sensor_span *spans, unsigned count)
 {
     struct peak smis = {0}; /* an SMI stops every CPU, and each counts it */
@@ -121,6 +138,7 @@ void evidence_add(struct evidence *evidence, const struct sensor_span *spans, un
         if (!spans[i].sensors)
             continue;
         add_cpu(evidence, &spans[i]);
+        add_host(&evidence->host, &spans[i]);
         add_temperatures(evidence, &spans[i]);
         raise_peak(&smis, counted(&spans[i], COUNTER_SMI));
     }

@@ -25,6 +25,7 @@ struct evidence {
     bool all_core_states;
     struct peak core_celsius, package_celsius, board_celsius[BOARD_CHANNELS];
     bool near_limit;
+    struct host_counts host;
 };
 
 /*
@@ -56,7 +57,7 @@ enum reached { REACHED_UNKNOWN, REACHED_NO, REACHED_YES };
 
 /*
  * Whether the SPAN_IDLE CPUs spent at least half of their idle time in `state` or a deeper one.
- * `state` is what mwait_state_name() gave, NULL included, and never ACPI's type. C8 and deeper are
+ * `state` is a name from mwait_state_of(), NULL included, and never ACPI's type. C8 and deeper are
  * states of the package, so one CPU that stays awake keeps the others from reaching them.
  */
 enum reached evidence_reached(const struct evidence *evidence, const char *state);

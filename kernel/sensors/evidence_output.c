@@ -1,9 +1,7 @@
 /* Evidence as a field of a record, and as text. */
 #include "kernel/sensors/evidence.h"
 
-#include <stdio.h>
-#include <string.h>
-
+#include "kernel/append.h"
 #include "kernel/log/record.h"
 
 /* These are null when absent. To keep records short, the others are then left out. */
@@ -33,6 +31,25 @@ static void record_board(const struct peak *channels)
     record_close();
 }
 
+static double host_mhz(const struct host_counts *host)
+{
+    return host->khz_readings ? (double)host->khz / host->khz_readings / 1000 : UNKNOWN;
+}
+
+static void record_host(const struct host_counts *host)
+{
+    record_integer("involuntary_switches", host->switches);
+    record_number("scaling_mhz", rounded(host_mhz(host)));
+    if (!host->state_count) {
+        record_null("cpuidle");
+        return;
+    }
+    record_object("cpuidle");
+    for (unsigned i = 0; i < host->state_count; i++)
+        record_integer(host->state_names[i], host->entries[i]);
+    record_close();
+}
+
 void evidence_record(const struct evidence *evidence)
 {
     record_object("evidence");
@@ -46,15 +63,32 @@ void evidence_record(const struct evidence *evidence)
     record_number("CoreTmp", peak_value(evidence->core_celsius));
     record_if_known("PkgTmp", peak_value(evidence->package_celsius));
     record_board(evidence->board_celsius);
+    if (evidence->host.state_names)
+        record_host(&evidence->host);
     record_close();
 }
 
 static void append(char *text, const char *before, int decimals, double value, const char *unit)
 {
-    size_t length = strlen(text);
     if (is_known(value))
-        snprintf(text + length, EVIDENCE_TEXT_SIZE - length, "%s%s%.*f%s", length ? " " : "",
-                 before, decimals, value, unit);
+        append_text(text, EVIDENCE_TEXT_SIZE, " ", "%s%.*f%s", before, decimals, value, unit);
+}
+
+/* The state that Linux entered most often. */
+static void append_host(char *text, const struct host_counts *host)
+{
+    uint64_t all = 0;
+    unsigned most = 0;
+    for (unsigned i = 0; i < host->state_count; i++) {
+        all += host->entries[i];
+        most = host->entries[i] > host->entries[most] ? i : most;
+    }
+    append(text, "", 0, host_mhz(host), "MHz");
+    if (all)
+        append_text(text, EVIDENCE_TEXT_SIZE, " ", "%s %.0f%%", host->state_names[most],
+                    100 * (double)host->entries[most] / (double)all);
+    if (host->switches)
+        append(text, "preempted ", 0, host->switches, "x");
 }
 
 void evidence_text(const struct evidence *evidence, char text[EVIDENCE_TEXT_SIZE])
@@ -79,4 +113,5 @@ void evidence_text(const struct evidence *evidence, char text[EVIDENCE_TEXT_SIZE
     append(text, "", 0, evidence_celsius(evidence), "C");
     if (evidence_smis(evidence) > 0)
         append(text, "", 0, evidence_smis(evidence), " SMI");
+    append_host(text, &evidence->host);
 }

@@ -4,6 +4,7 @@
 
 #include "kernel/machine/machine.h"
 #include "kernel/sensors/counters.h"
+#include "kernel/sensors/host_counts.h"
 
 /* Thermometers in a CPU, which count degrees below the temperature at which it throttles. */
 enum thermometer { THERMOMETER_CORE, THERMOMETER_PACKAGE, THERMOMETER_COUNT };
@@ -42,6 +43,7 @@ struct sensor_span {
     const struct cpu *cpu;
     unsigned roles;
     struct sensor_snapshot start, end;
+    struct host_counts host_start, host_end; /* the caller's to fill */
 };
 
 /*

@@ -1,8 +1,8 @@
 /* The settings as records and as one paragraph for people. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/cpu/generation.h"
 #include "kernel/log/log.h"
@@ -11,7 +11,6 @@
 #include "kernel/settings/turbo.h"
 
 #define MSR_CSTATE_CONFIG 0xE2
-#define MSR_POWER_CONTROL 0x1FC
 #define MSR_AMD_INTERRUPT_PENDING 0xC0010055
 
 struct report {
@@ -25,10 +24,8 @@ static void tell(struct report *report, const char *name, const char *label, con
                  const char *reason)
 {
     setting_record(name, value, reason);
-    size_t length = strlen(report->text);
     if (value)
-        snprintf(report->text + length, sizeof report->text - length, "%s%s %s", length ? "; " : "",
-                 label, value);
+        APPEND_ITEM(report->text, "; ", "%s %s", label, value);
 }
 
 /* NULL if `value` was read, else why not. */

@@ -6,6 +6,7 @@
 #include "kernel/settings/turbo.h"
 
 #define MSR_AMD_HWCR 0xC0010015
+#define C1E_PROMOTION BIT(1)
 #define INTEL_TURBO_DISABLED BIT(38)
 #define AMD_BOOST_DISABLED BIT(25)
 
@@ -16,7 +17,22 @@ static struct {
     const char *hands_off; /* the option that forbids changes, as a reason */
     enum turbo_state turbo;
     const char *turbo_obstacle;
+    bool can_switch_c1e, c1_is_c1e;
 } plan;
+
+enum write_outcome { WRITE_NEEDLESS, WRITE_REFUSED, WRITE_DONE };
+
+static enum write_outcome write_field(struct msr_field field, uint64_t *before)
+{
+    uint64_t after;
+    if (!hw_msr_read(field.msr, before))
+        return WRITE_REFUSED;
+    if ((*before & field.mask) == field.value)
+        return WRITE_NEEDLESS;
+    bool stuck = hw_msr_write(field.msr, (*before & ~field.mask) | field.value) &&
+                 hw_msr_read(field.msr, &after) && after != *before;
+    return stuck ? WRITE_DONE : WRITE_REFUSED;
+}
 
 static struct msr_field turbo_switch(bool on)
 {
@@ -31,7 +47,9 @@ static enum turbo_state read_turbo(void)
     bool announced = amd ? cpu_leaf(0x80000007, 0).edx & BIT(9) : cpu_leaf(6, 0).eax & BIT(1);
     struct msr_field field = turbo_switch(true);
     uint64_t value;
-    if (generation_of(plan.identity)->pstate == PSTATE_UNKNOWN || (amd && !announced) ||
+    enum pstate_style style = generation_of(plan.identity)->pstate;
+    /* Up to Core 2, CPUs that never had turbo come with the switch set. */
+    if (style == PSTATE_UNKNOWN || ((amd || style == PSTATE_CORE2) && !announced) ||
         !hw_msr_read(field.msr, &value))
         return TURBO_ABSENT;
     /* Intel's switch also hides the CPUID flag, and is clear on a CPU without turbo. */
@@ -54,7 +72,50 @@ static const char *find_turbo_obstacle(void)
     return pstate_highest(plan.identity, true, &request);
 }
 
-void settings_probe(const struct machine *machine, const struct options *options)
+static bool promotes_c1e(void)
+{
+    uint64_t value;
+    return generation_of(plan.identity)->traits & HAS_POWER_CONTROL &&
+           hw_msr_read(MSR_POWER_CONTROL, &value) && value & C1E_PROMOTION;
+}
+
+static bool write_promotion(bool on)
+{
+    uint64_t before;
+    struct msr_field field = {MSR_POWER_CONTROL, C1E_PROMOTION, on ? C1E_PROMOTION : 0};
+    return write_field(field, &before) != WRITE_REFUSED;
+}
+
+/* A guest's copy of the register changes nothing. */
+static void probe_c1e(struct machine *machine)
+{
+    machine->promotes_c1e = !machine->is_guest && promotes_c1e();
+    plan.can_switch_c1e = generation_of(plan.identity)->traits & HAS_POWER_CONTROL && !plan.safe &&
+                          !machine->is_guest;
+    plan.c1_is_c1e = machine->promotes_c1e && !plan.can_switch_c1e;
+}
+
+void settings_try_c1e_switch(void)
+{
+    if (plan.can_switch_c1e && promotes_c1e() &&
+        !(write_promotion(false) && write_promotion(true))) {
+        plan.can_switch_c1e = false;
+        plan.c1_is_c1e = true;
+    }
+}
+
+void settings_promote_c1e(bool on)
+{
+    if (plan.can_switch_c1e)
+        write_promotion(on);
+}
+
+bool settings_c1_is_c1e(void)
+{
+    return plan.c1_is_c1e;
+}
+
+void settings_probe(struct machine *machine, const struct options *options)
 {
     plan.identity = &machine->cpus[0].identity;
     plan.safe = options->safe;
@@ -63,6 +124,7 @@ void settings_probe(const struct machine *machine, const struct options *options
         plan.hands_off = "safe=on leaves the clock alone";
     plan.turbo = read_turbo();
     plan.turbo_obstacle = find_turbo_obstacle();
+    probe_c1e(machine);
 }
 
 enum turbo_state settings_turbo_state(void)
@@ -75,20 +137,6 @@ const char *settings_turbo_obstacle(void)
     return plan.turbo_obstacle;
 }
 
-enum write_outcome { WRITE_NEEDLESS, WRITE_REFUSED, WRITE_DONE };
-
-static enum write_outcome write_field(struct msr_field field, uint64_t *before)
-{
-    uint64_t after;
-    if (!hw_msr_read(field.msr, before))
-        return WRITE_REFUSED;
-    if ((*before & field.mask) == field.value)
-        return WRITE_NEEDLESS;
-    bool stuck = hw_msr_write(field.msr, (*before & ~field.mask) | field.value) &&
-                 hw_msr_read(field.msr, &after) && after != *before;
-    return stuck ? WRITE_DONE : WRITE_REFUSED;
-}
-
 /*
  * Where CPUs share the register, only one that found firmware's value there has changed it, and
  * only such a one restores it. So the order among CPUs does not matter.
@@ -97,6 +145,7 @@ void settings_apply(struct cpu_settings *settings)
 {
     struct msr_field request;
     settings_capture(plan.identity, plan.safe, settings);
+    settings->promoted_c1e = plan.can_switch_c1e && promotes_c1e();
     settings->pstate_kept = plan.hands_off;
     if (!settings->pstate_kept)
         settings->pstate_kept = pstate_highest(plan.identity, plan.turbo == TURBO_ON, &request);
@@ -121,6 +170,7 @@ void settings_restore(struct cpu_settings *settings)
         return;
     /* Turbo can be switched only where firmware had it on. */
     settings_switch_turbo(true);
+    settings_promote_c1e(settings->promoted_c1e);
     if (settings->changed_msr)
         hw_msr_write(settings->changed_msr, settings->original);
     settings->changed_msr = 0;

@@ -16,8 +16,14 @@ struct ping_pong {
 };
 
 /* The two sides, called on two CPUs. The result is the follower's TSC minus the leader's. */
-struct tsc_offset offset_lead(struct ping_pong *game);
-void offset_follow(struct ping_pong *game);
+struct tsc_offset offset_lead(struct ping_pong *exchange);
+void offset_follow(struct ping_pong *exchange);
+
+/* Whether the bounds are close enough to prove anything. */
+bool offset_is_tight(struct tsc_offset offset);
+
+/* With what an earlier measurement adds, unless the two disagree. */
+struct tsc_offset offset_narrowed(struct tsc_offset offset, struct tsc_offset earlier);
 
 /* What to take from the follower's timestamps: nothing, unless the bounds exclude zero. */
 int64_t offset_correction(struct tsc_offset offset);

@@ -4,15 +4,6 @@
 #include "kernel/percpu.h"
 #include "kernel/x86/x86.h"
 
-struct cpuid_leaf hw_cpuid(uint32_t leaf, uint32_t subleaf)
-{
-    struct cpuid_leaf out;
-    __asm__ volatile("cpuid"
-                     : "=a"(out.eax), "=b"(out.ebx), "=c"(out.ecx), "=d"(out.edx)
-                     : "a"(leaf), "c"(subleaf));
-    return out;
-}
-
 uint32_t hw_port_read(uint16_t port, unsigned bytes)
 {
     uint32_t value = 0;
@@ -33,24 +24,6 @@ void hw_port_write(uint16_t port, unsigned bytes, uint32_t value)
         __asm__ volatile("outw %w0, %1" : : "a"(value), "d"(port) : "memory");
     else
         __asm__ volatile("outl %0, %1" : : "a"(value), "d"(port) : "memory");
-}
-
-uint64_t hw_ticks(void)
-{
-    uint64_t ticks;
-    __asm__ volatile("rdtsc" : "=A"(ticks));
-    return ticks;
-}
-
-void hw_relax(void)
-{
-    __asm__ volatile("pause" ::: "memory");
-}
-
-void hw_spin_until(uint64_t deadline)
-{
-    while ((int64_t)(hw_ticks() - deadline) < 0)
-        continue;
 }
 
 void hw_triple_fault(void)

@@ -43,21 +43,9 @@ void percpu_enter(struct percpu *cpu)
     cpu_reset_fpu();
 }
 
-struct percpu *percpu_self(void)
-{
-    struct percpu *self;
-    __asm__ volatile("mov %%fs:%c1, %0" : "=r"(self) : "i"(offsetof(struct percpu, self)));
-    return self;
-}
-
 void cpu_take_interrupts(void)
 {
     __asm__ volatile("sti; nop; cli" ::: "memory");
-}
-
-void cpu_ring_by_store(struct percpu *cpu)
-{
-    cpu->doorbell = RING_STORE;
 }
 
 void cpu_reset_fpu(void)

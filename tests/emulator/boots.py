@@ -97,9 +97,11 @@ class Witness:
         return [flag == "1" for flag in re.findall(r"HLT=(\d)", self.monitor("info registers -a"))]
 
     def read_until(self, text):
-        for line in self.lines:
-            self.log += line
-            if text.encode() in line:
+        """It may come in a line that has no end yet, as the line of progress has none."""
+        start = len(self.log)
+        for chunk in self.emulator.chunks():
+            self.log += chunk
+            if text.encode() in self.log[max(start, len(self.log) - len(chunk) - len(text)):]:
                 return
         raise AssertionError(f"the run ended without printing {text!r}")
 

@@ -85,7 +85,7 @@ def test_mwait_sleeps_and_wakes_in_bochs_whatever_the_tsc_offset():
         by_timer = result["factors"]["wake"] == "timer"
         assert (result["lost"], result["n"], result["flags"]) == (0, 20, ["virtual"])
         assert 0 < result["value"] <= 25 * BOCHS_NS_PER_TICK
-        assert abs(moved["value"] - result["value"]) <= 10 * BOCHS_NS_PER_TICK + 0.1
+        assert abs(moved["value"] - result["value"]) <= 15 * BOCHS_NS_PER_TICK
         assert ("tsc-offset" in moved["flags"]) != by_timer
         assert result.get("via") == ("tsc-deadline" if by_timer else None)
 

@@ -33,7 +33,7 @@ def test_cpus_chooses_who_takes_part_and_the_seed_the_order():
     first, second = (run(preset("exact"), f"{options} seed={seed}") for seed in (1, 2))
     assert first.result("latency", wake="ipi", distance="sibling")["cpus"] == [2, 3]
     assert first.result("latency", wake="timer")["cpus"] == [2]
-    assert re.findall("round .*", first.text) != re.findall("round .*", second.text)
+    assert re.findall("avoids .*", first.text) != re.findall("avoids .*", second.text)
 
 
 def test_records_off_leaves_the_text_and_the_status():

@@ -1,6 +1,5 @@
 """Whole runs of the kernel on the model (tools/model/), with effects planted in its physics."""
 
-import json
 import subprocess
 from functools import cache
 
@@ -44,11 +43,7 @@ def seeded(machine, options, plants, seeds):
 
 
 def planned_s(machine, options):
-    """The time that a run announces. It is stopped there."""
-    with subprocess.Popen([BUILD / "idlebench-machine", options], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as model:
-        with model.stdin:
-            model.stdin.write(image_of(dumps_of(machine), [], NO_TABLE))
-        line = next(line for line in model.stdout if b'"kind":"plan"' in line)
-        model.kill()
-    return json.loads(line[line.index(b"{"):line.rindex(b" ")])["expected_s"]
+    """The time that a run announces."""
+    done = subprocess.run([BUILD / "idlebench-machine", options, "plan"], capture_output=True,
+                          input=image_of(dumps_of(machine), [], NO_TABLE), timeout=TIMEOUT_S)
+    return parse(done.stdout).one("plan")["expected_s"]

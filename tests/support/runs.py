@@ -45,7 +45,7 @@ class Run:
         return " ".join(note["text"] for note in self.all("note", topic=topic))
 
 
-def parse(log, status="ok"):
+def parse(log, status="ok", flag="virtual"):
     """Reads a log without the product's help, and checks what holds for every log."""
     lines = log.decode("latin-1").splitlines()
     lines = lines[next(i for i, line in enumerate(lines) if line.startswith("idlebench ")
@@ -62,7 +62,7 @@ def parse(log, status="ok"):
     assert records[-1]["status"] == status, run.text
     assert bool(run.all("error")) == (status == "failed")
     for result in run.all("result"):
-        assert "virtual" in result["flags"], result
+        assert flag in result["flags"], result
         assert result["low"] is None or result["low"] <= result["value"] <= result["high"], result
     assert all(skip["reason"] for skip in run.all("skip"))
     return run

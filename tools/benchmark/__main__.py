@@ -1,4 +1,4 @@
-"""Prints the figures of docs/benchmark.md. All are of QEMU on this host, none of hardware."""
+"""Prints the figures of docs/benchmark.md. The first are of this machine, the rest of QEMU."""
 
 import os
 import statistics
@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmark.linux import Linux
 from benchmark.logs import reading
 from benchmark.reports import reports
+from benchmark.silicon import on_silicon
 from idlebench.emulator.launch import boot
 from idlebench.emulator.machine import Qemu
 from idlebench.log.records import Record, find_record
@@ -101,7 +102,8 @@ def logs() -> None:
 
 def main() -> None:
     version = subprocess.check_output(["qemu-system-x86_64", "--version"], text=True).split()[3]
-    print(f"Emulated figures: QEMU {version}, TCG, {os.cpu_count()} host CPUs,"
+    on_silicon()
+    print(f"\nEmulated figures: QEMU {version}, TCG, {os.cpu_count()} host CPUs,"
           f" load {os.getloadavg()[0]:.1f}. Times are medians of {REPEATS}.")
     for part in (beside_linux, growth, logs, reports):
         part()

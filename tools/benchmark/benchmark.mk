@@ -6,9 +6,13 @@ BENCHMARK_PACKAGES := rt-tests cpio libc6-dev
 bench:
 	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(RUN_PACKAGES) $(COMMAND_PACKAGES) \
 		$(BENCHMARK_PACKAGES)
-	@$(MAKE) $(SUBMAKE_FLAGS) all build/benchmark/init
+	@$(MAKE) $(SUBMAKE_FLAGS) all build/benchmark/init build/benchmark/silicon
 	@PYTHONPATH=tools $(PYTHON) -m benchmark
 
 build/benchmark/init: tools/benchmark/linux_init.c
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_CFLAGS) -static -pthread -s -o $@ $<
+
+build/benchmark/silicon: build/live/tools/benchmark/silicon.c.o $(LIVE_OBJECTS)
+	@mkdir -p $(@D)
+	@$(LINK_LIVE) -Wl,--wrap=signal_send -o $@ $^ $(HOST_LIBRARIES)

@@ -1,42 +1,13 @@
 #include "tools/host/run.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "bench/plan/experiment.h"
 #include "boot/options/parse.h"
 #include "kernel/console/console.h"
-#include "kernel/console/serial.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
 #include "kernel/log/summary.h"
-#include "kernel/memory.h"
-
-/* Standard output is the serial console. */
-unsigned serial_start(const struct console_choice *choice, const struct firmware_console *spcr)
-{
-    (void)choice, (void)spcr;
-    return 0;
-}
-
-void serial_put(char byte)
-{
-    putchar_unlocked(byte);
-}
-
-void serial_flush(void)
-{
-    fflush(stdout);
-}
-
-void host_give_memory(size_t bytes)
-{
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED)
-        memory_add((uintptr_t)memory, bytes);
-}
 
 bool host_run_begin(const char *line, struct options *options)
 {

@@ -21,6 +21,7 @@ COMMANDS = {
     "run": Command("boot in an emulator, show the results and save the log"),
     "boot": Command("reboot this machine into idlebench once, and back"),
     "collect": Command("afterwards, fetch the log and remove what 'boot' added"),
+    "live": Command("measure this machine's CPUs from Linux, without rebooting"),
     "capture": Command("save a real machine's run from a serial port", "python3-serial"),
     "show": Command("print a log's tables, verdicts and advice"),
     "report": Command("make one HTML page of logs", "python3-jinja2"),

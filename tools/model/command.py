@@ -4,13 +4,12 @@ they show what idlebench would do there, and say nothing of how fast that proces
 import argparse
 import os
 import subprocess
-import sys
 from pathlib import Path
 
-from idlebench.dumps.machine import Dumps, add_dump_arguments, read_dumps
-from idlebench.errors import CommandError, InputError
+from idlebench.cli import conclude
+from idlebench.dumps.machine import Dumps, read_dumps
+from idlebench.errors import InputError
 from idlebench.files import beside_command
-from idlebench.terminal import tell
 from model import physics
 
 MACHINES = Path(os.environ.get("IDLEBENCH_MACHINES")
@@ -37,7 +36,8 @@ def image_of(dumps: Dumps, plants: list[str], linux_idle: Path) -> bytes:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    image = image_of(read_dumps(arguments), arguments.plant, arguments.linux_idle)
+    dumps, _ = read_dumps(arguments.cpuid, arguments.acpi, arguments.msr)
+    image = image_of(dumps, arguments.plant, arguments.linux_idle)
     return subprocess.run([beside_command(arguments.program), " ".join(arguments.options)],
                           input=image).returncode
 
@@ -45,7 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
 def main(version: str) -> int:
     parser = argparse.ArgumentParser(prog="idlebench-model", description=__doc__)
     parser.add_argument("--version", action="version", version=f"idlebench-model {version}")
-    add_dump_arguments(parser)
+    parser.add_argument("--cpuid", metavar="FILE", required=True)
+    parser.add_argument("--msr", metavar="FILE")
+    parser.add_argument("--acpi", metavar="PATH")
+    parser.add_argument("options", nargs="*", metavar="name=value")
     parser.add_argument("--plant", action="append", default=[], metavar="NAME=NUMBER",
                         help="change the physics, as in beside_spin=1.31 or C6.hangs=1; "
                              "tools/model/physics.h has the names")
@@ -54,10 +57,4 @@ def main(version: str) -> int:
                         help="Linux's idle states for each Intel model, which firmware then claims")
     parser.add_argument("--program", default="idlebench-machine",
                         help="another build of the model, such as sanitized/idlebench-machine")
-    try:
-        return run(parser.parse_intermixed_args())
-    except CommandError as error:
-        tell(str(error))
-        return error.status
-    except OSError as error:
-        sys.exit(f"idlebench-model: {error}")
+    return conclude(lambda: run(parser.parse_intermixed_args()))

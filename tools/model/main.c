@@ -1,4 +1,5 @@
-/* Boots the kernel on a modelled machine, which it reads as an image on standard input. */
+/* Boots the kernel on a modelled machine, which it reads as an image on standard input.
+ * The first argument is the boot line. With a second, it only plans. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@
 static struct machine machine;
 static struct options options;
 static const char *boot_line;
+static bool only_plans;
 
 static void build_threads(void)
 {
@@ -113,7 +115,8 @@ static void boot(void)
     virtual_detect(&machine);
     machine.virtual_name = "model";
 
-    measure_machine(&machine, &options, &(struct boot_steps){TRAMPOLINE, read_aml, run});
+    measure_machine(&machine, &options,
+                    &(struct boot_steps){TRAMPOLINE, read_aml, only_plans ? session_plan : run});
     registers_check_restored();
     exit(host_run_end(model.now / NS_PER_S));
 }
@@ -121,8 +124,8 @@ static void boot(void)
 int main(int argc, char **argv)
 {
     const struct chunk *physics = NULL;
-    if (argc == 2 && image_read(stdin) && image_chunk(CHUNK_CPU, 0) && image_chunk(CHUNK_RSDP, 0) &&
-        image_chunk(CHUNK_MSRS, 0))
+    if ((argc == 2 || argc == 3) && image_read(stdin) && image_chunk(CHUNK_CPU, 0) &&
+        image_chunk(CHUNK_RSDP, 0) && image_chunk(CHUNK_MSRS, 0))
         physics = image_chunk(CHUNK_PHYSICS, 0);
     if (!physics || !memchr(physics->bytes, '\0', physics->length)) {
         fputs("This is a part of 'idlebench decode --plan': run that.\n", stderr);
@@ -134,6 +137,7 @@ int main(int argc, char **argv)
         return 2;
     }
     boot_line = argv[1];
+    only_plans = argc == 3;
     model.firmware = &machine.firmware;
     host_give_memory(model.physics.memory_bytes);
     build_threads();

@@ -4,8 +4,8 @@
 NOT_MODELLED_C := $(filter-out boot/cpus.c boot/measure.c boot/options/%,$(filter boot/%,$(KERNEL_C))) \
 	kernel/console/serial.c \
 	$(filter-out %/workload.c %/sequence.c,$(wildcard bench/workloads/*.c))
-MODEL_OWN_C := $(wildcard tools/model/*.c) tools/host/run.c tools/decode/examine.c \
-	tools/decode/image.c
+MODEL_OWN_C := $(wildcard tools/model/*.c) tools/host/run.c tools/host/console.c \
+	tools/decode/examine.c tools/decode/image.c
 MODELLED_C := $(filter-out $(NOT_MODELLED_C),$(PORTABLE_C))
 MODEL_LDFLAGS := -Wl,--wrap=sequence_walk
 

@@ -20,7 +20,7 @@ install: all build/idlebench.efi
 	@for file in $(MODULE_FILES); do \
 		install -D -m 644 tools/$$file $(TO_HOME)/modules/$$file || exit; done
 	@install -m 755 build/idlebench $(TO_HOME)
-	@install -m 755 -s build/idlebench-decode build/idlebench-machine $(TO_HOME)
+	@install -m 755 -s $(addprefix build/idlebench-,decode machine answer live) $(TO_HOME)
 	@install -m 644 -s build/idlebench.elf $(TO_HOME)
 	@install -m 644 build/idlebench.efi $(TO_HOME)
 	@umask 022 && mkdir -p $(TO_PREFIX)/bin

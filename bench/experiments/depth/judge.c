@@ -62,7 +62,7 @@ static struct estimate exit_by(const struct state_costs *costs, enum wake_source
     if (source == WAKE_SOURCES || !is_comparable(costs, source))
         return NO_ESTIMATE;
     const struct cell *cell = costs->longest[source], *polling = costs->polling[source];
-    *p99 = series_describe(&cell->series[DEPTH_LATENCY]).p99 -
+    *p99 = series_describe(&cell->series[DEPTH_LATENCY]).p99.value -
            polling->series[DEPTH_LATENCY].estimate.value;
     return cell_compare(cell, polling, DEPTH_LATENCY, COMPARE_DIFFERENCE);
 }
@@ -88,6 +88,10 @@ static void derive_latencies(struct state_costs *costs)
     for (unsigned i = 0; i < COUNT_OF(preferred) && costs->exit_source == WAKE_SOURCES; i++)
         if (is_comparable(costs, preferred[i]))
             costs->exit_source = preferred[i];
+    /* A waker keeps the package up, so only a timer outside it shows such a state's own latency. */
+    if (costs->idle->scope == SCOPE_PACKAGE && is_comparable(costs, WAKE_PLATFORM) &&
+        !(costs->longest[WAKE_PLATFORM]->flags & UNFIT_FLAGS))
+        costs->exit_source = WAKE_PLATFORM;
     costs->exit = exit_by(costs, costs->exit_source, &costs->exit_p99);
     costs->package_exit = exit_by(costs, WAKE_PLATFORM, &costs->package_exit_p99);
     derive_timer_lead(costs);
@@ -153,7 +157,8 @@ static const char *derive_break_even(struct state_costs *costs, const struct swe
         times[round] = break_even_in(own, shallower, round);
     }
     costs->saving_watts = estimate_centre(savings, rounds);
-    if (!lies_above(costs->saving_watts, 0)) {
+    if (!lies_above(costs->saving_watts, 0) ||
+        lies_below(costs->saving_watts, LEAST_SAVING_WATTS)) {
         if (sleep_ns_of(longest) < ANY_STATE_PAYS_NS)
             return "no saving shows, but longer sleeps may give one";
         costs->saves_nothing = lies_below(costs->saving_watts, LEAST_SAVING_WATTS);

@@ -10,25 +10,43 @@
  */
 #include "bench/experiments/heat/heat.h"
 
-#include "bench/meters/workers.h"
+#include "bench/meters/reach.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
 
 #define BOERS_HZ 100
-#define EMULATED_NS_PER_CUBE 450
 /* Three matrices of this order fit a Celeron's 128 KiB. */
 #define CACHED_ORDER 64
 #define QUICK_ORDER 10
+#define GAUGE_ORDER 16
 #define SETTLING_NS (3 * THERMAL_BLOCK_NS)
 #define LONGEST_NORMAL_SOLUTION_NS (250 * NS_PER_MS)
 #define FEW_BLOCKS 3
 
-/* A guess, to size the work and announce its time. CPUs before 2008 mostly wait for memory. */
-static uint64_t solution_ns(const struct machine *machine, unsigned order)
+static double ns_per_cube;
+
+/* To size the work and announce its time. The quickest of a few small solutions is the least. */
+static void gauge_speed(const struct machine *machine)
 {
-    double cycles = machine->cpus[0].identity.has.invariant_tsc ? 8 : 40;
-    double ns = machine->is_emulated ? EMULATED_NS_PER_CUBE : cycles * NS_PER_S / clock_rate_hz();
-    return ns * order * order * order;
+    /* Large matrices take longer, and on CPUs before 2008 mostly wait for memory. */
+    double cycles = machine->cpus[0].identity.has.invariant_tsc ? 8 : 40, ticks = UNKNOWN;
+    struct inversion inversion;
+    size_t mark = memory_mark();
+    for (unsigned i = 0; i < 3 && inversion_allocate(&inversion, GAUGE_ORDER); i++) {
+        inversion_start(&inversion, GAUGE_ORDER, 1);
+        uint64_t start = stamp();
+        while (!inversion_step(&inversion))
+            continue;
+        double taken = (double)(stamp() - start) / (GAUGE_ORDER * GAUGE_ORDER * GAUGE_ORDER);
+        ticks = ticks < taken ? ticks : taken;
+    }
+    memory_release(mark);
+    ns_per_cube = (ticks > 2 * cycles ? ticks : cycles) * clock_units_per_tick();
+}
+
+static uint64_t solution_ns(unsigned order)
+{
+    return ns_per_cube * order * order * order;
 }
 
 /* The order beyond the caches, as far as the time allows. */
@@ -37,7 +55,7 @@ static unsigned larger_order(const struct plan *plan)
     static const unsigned orders[] = {500, 400, 300, 200, 130, 80};
     unsigned i = 0;
     while (plan->context->length == LENGTH_NORMAL && i + 1 < COUNT_OF(orders) &&
-           solution_ns(plan->context->machine, orders[i]) > LONGEST_NORMAL_SOLUTION_NS)
+           solution_ns(orders[i]) > LONGEST_NORMAL_SOLUTION_NS)
         i++;
     return plan->context->length == LENGTH_QUICK ? 2 * QUICK_ORDER : orders[i];
 }
@@ -66,7 +84,7 @@ static void time_cell(const struct plan *plan, struct cell *cell, struct heat_se
     const struct context *context = plan->context;
     if (setup->order > CACHED_ORDER) {
         setup->least_ns = plan_block_ns(plan);
-        cell->block_ns = setup->least_ns + solution_ns(context->machine, setup->order);
+        cell->block_ns = setup->least_ns + solution_ns(setup->order);
     }
     if (setup->may_settle && context->length == LENGTH_LONG && !context->options->block_ns) {
         cell->block_ns = SETTLING_NS;
@@ -104,6 +122,7 @@ static const struct cell *add_methods(struct plan *plan, struct heat_setup condi
         cell.trial = heat_trial;
         cell.setup = PLAN_COPY(plan, setup);
         cell.skipped = problem_with(&setup, method, busy);
+        reach_flag(context, &cell, setup.worker != WORKER_NONE);
         plan_add(plan, cell);
     }
     return plan_choose_baseline(plan, before, IDLE_SPIN);
@@ -130,6 +149,7 @@ static void plan_heat(struct plan *plan)
         plan_rule_out(plan, NO_OTHER_CORE);
     if (plan->inapplicable || plan_lacks_clock(plan))
         return;
+    gauge_speed(plan->context->machine);
 
     static const uint32_t usual_rates[] = {BOERS_HZ, 0};
     struct rates rates = backend_traits()->no_timer
@@ -191,6 +211,7 @@ static void prepare_heat(struct plan *plan)
 const struct experiment heat_experiment = {
     .name = "heat",
     .title = "what does HLT cost, and how much cooler does it run?",
+    .needs_metal = "it has to choose HLT and read the sensors, which only a kernel can",
     .metrics =
         {
             [HEAT_TIME] = {"time_per_n3", "time/n^3", "ns", BETTER_LOWER,

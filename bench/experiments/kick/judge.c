@@ -39,7 +39,7 @@ static struct verdict unmeasured(const struct cell *skipped)
 /* The interval is that of independent samples; these are spread evenly, which only helps. */
 static struct estimate mean_wait_percent(const struct series *series, uint32_t hz)
 {
-    double mean = samples_describe(series->samples, series->sample_count).mean, squares = 0;
+    double mean = samples_describe(series->samples, series->sample_count, 1).mean, squares = 0;
     for (size_t i = 0; i < series->sample_count; i++)
         squares += (series->samples[i] - mean) * (series->samples[i] - mean);
     double count = series->sample_count, scale = 100 * hz / clock_rate_hz();
@@ -71,7 +71,7 @@ static struct tick_finding examine_ticks(const struct cell *cell, uint32_t hz)
     double high = HALF_PERIOD + MEAN_MARGIN + 100 * kicked_ns / period_ns;
 
     if (lies_below(mean, low) || lies_above(mean, high) ||
-        (waits.p99 > bound_ns && waits.p99 < waits.max))
+        (waits.p99.value > bound_ns && waits.p99.value < waits.max))
         found.outcome = REFUTED;
     else if (waits.max > bound_ns || cell->lost)
         found.remark = ", and a few wake-ups were late or lost";

@@ -260,6 +260,7 @@ static void plan_kick(struct plan *plan)
 const struct experiment kick_experiment = {
     .name = "kick",
     .title = "should a scheduler kick a halted CPU, or let it wait for the tick?",
+    .needs_metal = "it is about HLT and the tick, which only a kernel controls",
     .metrics = {WAKE_METRICS,
                 [KICK_THROUGHPUT] = {.name = "throughput",
                                      .unit = "jobs/s",

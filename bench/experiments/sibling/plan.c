@@ -192,6 +192,7 @@ static void plan_sibling(struct plan *plan)
 const struct experiment sibling_experiment = {
     .name = "sibling",
     .title = "does an idle thread rob its SMT sibling?",
+    .runs_hosted_unasked = true,
     .metrics = {[SIBLING_THROUGHPUT] = {.name = "throughput",
                                         .unit = "work/s",
                                         .better = BETTER_HIGHER,

@@ -170,6 +170,7 @@ static void plan_turbo(struct plan *plan)
 const struct experiment turbo_experiment = {
     .name = "turbo",
     .title = "do idle cores in deep states buy turbo for the busy one?",
+    .needs_metal = "it has to choose the idle state and switch turbo, which only a kernel can",
     .metrics = {[TURBO_THROUGHPUT] = {.name = "throughput",
                                       .unit = "work/s",
                                       .better = BETTER_HIGHER,

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from idlebench.commands.decode import read_image
+from idlebench.dumps.image import build_image
+from idlebench.dumps.machine import read_dumps
 from support import firmware_model as model
 from support.paths import BUILD, MACHINES, real_machines
 
@@ -16,9 +17,9 @@ def expectation(folder):
 
 
 def image_of(cpuid=None, acpi=None):
-    image, sources = read_image(cpuid and str(cpuid), acpi and str(acpi))
+    dumps, sources = read_dumps(cpuid and str(cpuid), acpi and str(acpi))
     assert [problem for source in sources for problem in source.problems] == []
-    return image
+    return build_image(dumps.cpus, dumps.tables)
 
 
 def decode(**dumps):

@@ -128,7 +128,7 @@ static void zen_finds_its_ports_with_or_without_cst(void **state)
     only_msr_value = 0x413;
     build();
     assert_int_equal(method("port-c2")->ports[1], 0x414);
-    assert_string_equal(method("port-c2")->source, "msr");
+    assert_int_equal(method("port-c2")->source, SOURCE_MSR);
 
     add_cst((struct cst_entry){2, 400, 0, PORT(0x414)});
     build();

@@ -26,7 +26,7 @@ def test_save_is_refused_where_it_would_waste_the_reboot():
 
 @pytest.fixture
 def expected_seconds(monkeypatch, tmp_path):
-    monkeypatch.setattr(plan, "beside_command", BUILD.joinpath)
+    monkeypatch.setattr("idlebench.plan.beside_command", BUILD.joinpath)
     monkeypatch.setattr(plan, "TABLES", tmp_path / "absent")
     machine = plan.this_machine()
     return lambda line: plan.expected_seconds(machine, line)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from hypothesis import given, settings, strategies
 
-from idlebench.commands.decode import read_image
+from idlebench.dumps.machine import read_dumps
 from idlebench.dumps.cpuid import read_cpuid
 from idlebench.dumps.image import acpi_table
 from idlebench.dumps.tables import read_tables
@@ -213,7 +213,7 @@ def test_what_a_dump_cannot_give_a_method_is_no_fault_of_the_firmware(tmp_path, 
 def test_unusable_input_is_refused_with_its_cause(tmp_path, option, content, message):
     (tmp_path / "dump").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_image(**{"cpuid": None, "acpi": None, option: str(tmp_path / "dump")})
+        read_dumps(**{"cpuid": None, "acpi": None, option: str(tmp_path / "dump")})
 
 
 @pytest.mark.parametrize("words", [[], ["--acpi", "absent"], ["--cpuid", "."]])

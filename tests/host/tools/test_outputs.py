@@ -78,7 +78,7 @@ def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
 
 def test_every_flag_of_the_kernel_is_explained():
     names = re.findall(r"{FLAG_\w+, '.', \"(.+?)\"", (ROOT / "bench/output/flags.c").read_text())
-    assert set(names) == {"virtual", *FLAGS}
+    assert set(names) == {"virtual", "hosted", *FLAGS}
 
 
 def test_parts_of_an_experiment_that_share_no_factor_get_tables_of_their_own(idlebench, save):

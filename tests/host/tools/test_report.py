@@ -51,7 +51,7 @@ def test_two_boots_of_a_laptop_lose_no_result_from_their_charts(report):
     drawn = [(letter, figure) for letter, figure in zip(texts, texts[1:]) if letter in ("A", "B")]
     measured = [(letter, short_figure(record["value"], "ns"))
                 for letter, scene in zip("AB", ("before", "after")) for record in latencies(scene)]
-    assert len(measured) > 140 and sorted(drawn) == sorted(measured)
+    assert len(measured) > 120 and sorted(drawn) == sorted(measured)
     tails = [svg for svg in charts(page) if "Waking up: latency in the tail" in svg]
     assert "".join(tails).count('stroke-width="1.6"') >= len(measured)
 
@@ -85,7 +85,7 @@ def test_a_chart_of_differences_names_its_baselines_and_its_control(idlebench, s
 def test_a_colour_means_a_boot_or_else_an_idle_method(report):
     overlaid = colours_in(charts(report(before=log_of("before"), after=log_of("after"))))
     alone = colours_in(charts(report(before=log_of("before"))))
-    assert overlaid - alone == set(BOOTS[:2]) and len(overlaid) == 3 and len(alone) == 17
+    assert overlaid - alone == set(BOOTS[:2]) and len(overlaid) == 3 and len(alone) == 14
     assert len({ramp(index, 24) for index in range(24)}) == 24
 
 

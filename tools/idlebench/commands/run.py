@@ -19,14 +19,14 @@ from idlebench.emulator.qemu import options_set_by
 from idlebench.errors import InputError, RunError
 from idlebench.files import Output, beside_command, create_log
 from idlebench.log.model import number
-from idlebench.log.recorder import Recording, add_log_option, seconds
+from idlebench.log.recorder import Recording, add_brief_option, add_log_option, seconds
 from idlebench.terminal import tell
 
 SILENCE_S = 60
 # Emulated time can be far slower than ours: allow this many seconds for each planned one.
 SLOWDOWN = 20
 # All that tells of the plan under records=off.
-PLAN_IN_WORDS = re.compile(rb"Will run:[^@]*?about\s+(\d{1,9})\s+(s|min)\b")
+PLAN_IN_WORDS = re.compile(rb"Will run:[^@]*?about\s+(\d{1,9})\s+(s|min|h)\b")
 MAX_CPUS = 2048
 # The magic numbers of Multiboot 1 and 2, and how far into a kernel a loader looks for them.
 MULTIBOOT = b"\x02\xb0\xad\x1b", b"\xd6\x50\x52\xe8"
@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(passed_on=[])
     parser.epilog = "Arguments after -- go to QEMU, as in: -- -accel kvm -cpu host"
     add_log_option(parser)
+    add_brief_option(parser)
     parser.add_argument("--timeout", type=seconds, metavar="SECONDS",
                         help="limit on the whole run (default: give up only on a long silence)")
     parser.add_argument("--kernel", type=Path, metavar="FILE",
@@ -64,7 +65,7 @@ def planned_s(recording: Recording) -> float | None:
     if "plan" in recording.latest:
         return number(recording.latest["plan"].get("expected_s")) or 0
     words = PLAN_IN_WORDS.search(recording.store.data[-1000:])
-    return int(words[1]) * (60 if words[2] == b"min" else 1) if words else None
+    return int(words[1]) * {b"s": 1, b"min": 60, b"h": 3600}[words[2]] if words else None
 
 
 def follow(emulator: Emulator, recording: Recording, watch_silence: bool) -> None:
@@ -150,5 +151,5 @@ def main(arguments: argparse.Namespace) -> int:
         with create_log(arguments.log, [arguments.kernel]) as log:
             if arguments.gdb:
                 return debug(emulator, log, gdb, arguments.kernel)
-            recording = Recording(log)
+            recording = Recording(log, arguments.brief)
             return recording.watch(lambda: follow(emulator, recording, not arguments.timeout))

@@ -1,6 +1,5 @@
 """Dumps as a whole machine that the kernel's code can boot on, in idlebench-machine."""
 
-import argparse
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from idlebench.dumps.image import build_image, chunk
 from idlebench.dumps.msr import read_msrs
 from idlebench.dumps.tables import read_tables
 from idlebench.dumps.text import Source, read_source
+from idlebench.errors import InputError
 
 MSRS, PHYSICS = 3, 4
 
@@ -41,19 +41,24 @@ class Dumps:
                 + chunk(PHYSICS, "\n".join(lines).encode() + b"\0"))
 
 
-def add_dump_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cpuid", metavar="FILE", required=True)
-    parser.add_argument("--msr", metavar="FILE")
-    parser.add_argument("--acpi", metavar="PATH")
-    parser.add_argument("options", nargs="*", metavar="name=value")
-
-
-def read_dumps(arguments: argparse.Namespace) -> Dumps:
-    cpus = read_cpuid(read_source(arguments.cpuid))
-    folder = Path(arguments.acpi) if arguments.acpi and Path(arguments.acpi).is_dir() else None
-    tables = arguments.acpi and read_tables(
-        Source(arguments.acpi, b"") if folder else read_source(arguments.acpi), folder)
-    dumped = read_msrs(read_source(arguments.msr)) if arguments.msr else {}
-    msrs = plausible.msrs_of(plausible.Processor(cpus[0])) | dumped
+def read_dumps(cpuid: str | None, acpi: str | None,
+               msr: str | None = None) -> tuple[Dumps, list[Source]]:
+    """With the sources, which tell what was wrong in them."""
+    if not cpuid and not acpi:
+        raise InputError("nothing to decode: give --cpuid FILE, --acpi PATH or both")
+    folder = Path(acpi) if acpi and Path(acpi).is_dir() else None
+    # One log may be two dumps, and a pipe can be read only once.
+    sources = {acpi: Source(acpi, b"")} if acpi and folder and acpi != cpuid else {}
+    try:
+        for path in cpuid, acpi, msr:
+            if path and path not in sources:
+                sources[path] = read_source(path)
+        cpus = read_cpuid(sources[cpuid]) if cpuid else []
+        tables = read_tables(sources[acpi], folder) if acpi else []
+    except PermissionError as error:
+        raise InputError(f"{error.filename}: {error.strerror}. Only root may read the tables "
+                         "under /sys, and copies made with sudo")
+    usual = plausible.msrs_of(plausible.Processor(cpus[0])) if cpus else {}
+    msrs = usual | (read_msrs(sources[msr]) if msr else {})
     readable = {number: value for number, value in msrs.items() if value is not None}
-    return Dumps(cpus, tables or [], readable)
+    return Dumps(cpus, tables, readable), list(sources.values())

@@ -1,25 +1,27 @@
 """Saves a boot as it happens, shows it, and judges it when it is over."""
 
 import argparse
-import errno
 import itertools
 import re
-import sys
+import shlex
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from idlebench.errors import DONE, FAILED, UNUSABLE, RunError, in_words
+from idlebench.errors import DONE, FAILED, UNUSABLE, RunError
+from idlebench.log.echo import Echo
 from idlebench.log.follower import Follower
 from idlebench.log.inputs import report_faults, runs_of
 from idlebench.log.reader import MAX_BYTES, parse_log
 from idlebench.log.records import START, Record, as_lines, clean
 from idlebench.log.store import Store
-from idlebench.terminal import discard, printable, tell
+from idlebench.terminal import printable, tell
 
 # A last CR waits for the next byte, which may be its LF.
 LINE_END = re.compile(rb"\r{0,2}\n|\r(?=[^\r\n])")
 MAX_LINE = 1 << 16
+QUIET_S = 20  # longer than most blocks
 
 
 def seconds(text: str) -> float:
@@ -35,18 +37,20 @@ def add_log_option(parser: argparse.ArgumentParser) -> None:
                         help="where to save the log (default: a new idlebench-DATE-TIME.log)")
 
 
-def for_people(line: bytes) -> str:
-    return printable(line.decode("ascii", "replace").rstrip().expandtabs())
+def add_brief_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--brief", action="store_true",
+                        help="show only the answer; the log still has everything")
 
 
 class Recording:
-    def __init__(self, log: BinaryIO) -> None:
+    def __init__(self, log: BinaryIO, is_brief: bool = False) -> None:
         self.log = log
         self.store = Store(log)
         self.follower = Follower()
-        self.unshown = False  # whether standard output has failed
+        self.is_brief = is_brief
+        self.echo = Echo(is_brief)
         self.pending = b""  # a line that has no end yet
-        self.shown = ""  # as much of that line as is on the screen
+        self.heard = time.monotonic()
         self.has_paused = True
 
     @property
@@ -62,6 +66,8 @@ class Recording:
         """Save the bytes first, then print what is meant for people. No bytes mean a pause."""
         if not chunk:
             self.pause()
+            if time.monotonic() - self.heard > QUIET_S:
+                self.echo.keep_latest()
             return
         self.store.add(chunk)
         if len(self.store.data) > MAX_BYTES:
@@ -71,10 +77,9 @@ class Recording:
             *ended, self.pending = LINE_END.split(self.pending)
             lines = list(map(clean, ended))
             for line in itertools.filterfalse(START.search, lines):
-                self.show(for_people(line).removeprefix(self.shown) + "\n")
-                self.shown = ""
+                self.echo.add(line)
             self.follower.add(lines)
-        self.has_paused = False
+        self.heard, self.has_paused = time.monotonic(), False
 
     def pause(self) -> None:
         """The last line may name what is running, or be a record that lacks its line end."""
@@ -83,19 +88,7 @@ class Recording:
         self.has_paused = True
         self.follower.pause(as_lines(self.pending))
         if b"@" not in self.pending and b"\x1b" not in self.pending:
-            text = for_people(clean(self.pending))
-            self.show(text.removeprefix(self.shown))
-            self.shown = text
-
-    def show(self, text: str) -> None:
-        """The log matters more than the screen, so it goes on when nobody reads."""
-        try:
-            print(text, end="", flush=True)
-        except OSError as error:
-            discard(sys.stdout)
-            if error.errno not in (errno.EPIPE, errno.EBADF):
-                self.unshown = True
-                tell(f"{in_words(error)}. The log goes on")
+            self.echo.add(clean(self.pending), is_whole=False)
 
     def watch(self, receive: Callable[[], None]) -> int:
         """Run what feeds this recording, then judge the log. Returns the exit status."""
@@ -107,12 +100,13 @@ class Recording:
         except KeyboardInterrupt:
             stopped = "interrupted"
         self.pause()
-        if self.shown:
-            self.show("\n")
+        self.echo.keep_latest()
         if stopped and not self.ended:
             tell(stopped)
         runs = runs_of(parse_log(bytes(self.store.data)), printable(self.log.name))
         status = report_faults(runs) if runs else FAILED
         if not self.store.finish():
             return UNUSABLE
-        return status or (UNUSABLE if self.unshown else DONE)
+        if self.is_brief and self.ended:
+            tell(f"for every table, run: idlebench show {shlex.quote(self.log.name)}")
+        return status or (UNUSABLE if self.echo.has_failed else DONE)

@@ -81,3 +81,10 @@ def level(name: str, value: Scalar) -> str:
 
 def describe(factors: Factors) -> str:
     return ", ".join(f"{name}={level(name, value)}" for name, value in factors.items())
+
+
+def rough_time(seconds: float) -> str:
+    """How long something will take, as the kernel says it."""
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 100 * 60 else f"{seconds / 3600:.0f} h"

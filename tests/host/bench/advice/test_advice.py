@@ -18,7 +18,7 @@ STATES = ("C1.exit_ns=2000 C3.exit_ns=20000 C3.package_exit_ns=0 C3.timer_lead_n
           "C6.exit_ns=70000 C6.package_exit_ns=50000 C6.timer_lead_ns=60000 C6.tail_ns=0 "
           "C6.break_even_ns=400000 spread=0.01")
 NO_CHEAPER = "C3.core_watts=1 C3.package_watts=6.05 C6.core_watts=1 C6.package_watts=6.05"
-C1 = "hlt", "mwait-c1"
+C1 = "hlt", "mwait-c1", "mwait-c1e"
 UNITS_NS = dict(ns=1, us=1e3, ms=1e6)
 
 
@@ -54,7 +54,7 @@ def test_without_energy_figures_the_deep_state_is_weak_advice():
 @pytest.mark.parametrize("plants, choices, strength, words", [
     ("C6.demoted=1", ["mwait-c3"], "weak", "not reached"),
     ("C6.lost_ipi_one_in=200", ["mwait-c3"], "firm", "Avoid mwait-c6, which lost wake-ups"),
-    (NO_CHEAPER, C1, "firm", "No saving showed in mwait-c6")])
+    (NO_CHEAPER, C1, "firm", "No saving showed in mwait-c")])
 def test_states_that_are_demoted_lossy_or_no_cheaper_are_passed_over(plants, choices, strength,
                                                                      words):
     """Without SMT, because a sibling that is parked in a demoted C6 keeps its core out of C3."""
@@ -117,7 +117,7 @@ def test_nothing_is_advised_below_a_state_that_hangs():
 def test_nothing_is_advised_below_a_state_that_breaks_the_budget():
     log = advised(f"{WAKE} budget=150us", "C3.tail_ns=200000 C3.tail_one_in=25")
     assert piece(log, "budget")["choice"] in C1 and piece(log, "idle")["choice"] in C1
-    assert "rules out mwait-c3" in piece(log, "idle")["text"]
+    assert "anything deeper: mwait-c3" in piece(log, "idle")["text"]
 
 
 def test_noisy_power_readings_rule_no_state_out():
@@ -152,7 +152,7 @@ def test_a_bus_that_loses_ipis_weakens_the_advice():
 
 def test_mwait_wins_a_tie_with_hlt():
     """A store is as slow as an IPI with its interrupt here."""
-    tie = advised(f"{WAKE} skip=mwait-c3,mwait-c6", "C1.store_ns=420")
+    tie = advised(f"{WAKE} skip=mwait-c1e,mwait-c3,mwait-c6", "C1.store_ns=420")
     assert tie.result("latency", idle="mwait-c1", wake="store", distance="core")["value"] == approx(
         tie.result("latency", idle="hlt", wake="ipi", distance="core")["value"], abs=10)
     assert piece(tie, "idle")["choice"] == "mwait-c1"
@@ -175,7 +175,7 @@ def test_a_store_is_advised_unless_it_is_slow_or_lost(plants, expected):
 def test_lost_stores_are_counted_and_cited():
     log = advised(WAKE, "C6.lost_store_one_in=50")
     (lossy,) = [record for record in log.cited_by(piece(log, "wake")) if record.get("lost")]
-    assert f"mwait-c6 slept through {lossy['lost']} stores" in piece(log, "wake")["text"]
+    assert f"mwait-c6 slept through {lossy['lost']} of the stores" in piece(log, "wake")["text"]
 
 
 def test_where_mwait_never_sleeps_hlt_and_an_ipi_are_advised():
@@ -227,4 +227,4 @@ def test_without_siblings_nothing_is_said_of_them():
 @pytest.mark.parametrize("options", ["", "records=off"])
 def test_people_read_what_siblings_cost_with_or_without_records(options):
     text = " ".join(with_pair_throughput(1.2, options).text.split())
-    assert "40% less work" in text and "slows it by 10%" in text
+    assert "40% less work" in text and "sibling thread by 10%" in text

@@ -30,7 +30,8 @@ def test_people_read_the_effect_its_interval_and_the_published_figure():
     log = runs_with(5, 20)[0]
     verdict = log.one("verdict", claim=CLAIM, published_low=31, published_high=32, unit="%")
     text = " ".join(log.text.split())
-    assert all(verdict[part] in text for part in ("statement", "source", "outcome", "reason"))
+    assert all(verdict[part] in text for part in ("statement", "source", "reason"))
+    assert f'Confirmed: "{verdict["statement"]}"' in text
     assert "31 to 32%" in text
     assert f"{verdict['effect']:.3g}% ({verdict['low']:.3g} to {verdict['high']:.3g})" in text
 

@@ -1,4 +1,4 @@
-/* Answers each line, "centre VALUE..." or "samples SAMPLE...", with a line of JSON. */
+/* Answers each line, a command and its numbers, with a line of JSON. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 
 #include "bench/statistics/histogram.h"
 #include "bench/statistics/statistics.h"
+#include "bench/statistics/step.h"
 
 static double values[20000];
 static int32_t samples[COUNT_OF(values)];
@@ -24,12 +25,12 @@ static void print_samples(size_t count)
     for (size_t i = 0; i < count; i++)
         samples[i] = (int32_t)values[i];
     samples_sort(samples, count);
-    struct distribution is = samples_describe(samples, count);
+    struct distribution is = samples_describe(samples, count, 1);
     struct histogram histogram;
     histogram_of(&histogram, samples, count);
 
     printf("{\"mean\":%.17g,\"ranks\":[%.0f,%.0f,%.0f,%.0f,%.0f],\"sorted\":", is.mean, is.min,
-           is.median, is.p99, is.p999, is.max);
+           is.median, is.p99.value, is.p999, is.max);
     for (size_t i = 0; i < count; i++)
         printf("%c%" PRId32, i ? ',' : '[', samples[i]);
     printf("],\"edges\":");
@@ -41,6 +42,22 @@ static void print_samples(size_t count)
     puts("]}");
 }
 
+/* The first value is the step. */
+static void print_stepped(size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        samples[i - 1] = (int32_t)values[i];
+    samples_sort(samples, count - 1);
+    printf("[%.17g,%.17g]\n", samples_median(samples, count - 1, values[0]),
+           step_of(samples, count - 1));
+}
+
+static void print_bounds(size_t count)
+{
+    struct ranks ranks = p99_bounds(values[count - 1]);
+    printf("[%zu,%zu]\n", ranks.low, ranks.high);
+}
+
 int main(void)
 {
     static char line[1 << 19];
@@ -49,7 +66,10 @@ int main(void)
         size_t count = 0;
         for (const char *word; count < COUNT_OF(values) && (word = strtok(NULL, " \n"));)
             values[count++] = strtod(word, NULL);
-        (strcmp(command, "centre") ? print_samples : print_centre)(count);
+        (!strcmp(command, "centre")    ? print_centre
+         : !strcmp(command, "stepped") ? print_stepped
+         : !strcmp(command, "bounds")  ? print_bounds
+                                       : print_samples)(count);
         fflush(stdout);
     }
     return 0;

@@ -121,3 +121,36 @@ def test_bins_are_four_to_an_octave(driver):
     assert summary(driver, [70, 130])["edges"] == [64, 80, 96, 112, 128, 160]
     assert summary(driver, [-9, -7])["edges"] == [-10, -8, -7, -6]
     assert len(summary(driver, [0, 2**31 - 1])["counts"]) == 120
+
+
+@given(strategies.integers(1, 10**7))
+@example(367)
+@example(368)
+def test_the_bounds_of_a_p99_are_the_tightest_ranks_that_hold_it(driver, count):
+    low, high = json.loads(driver.ask("bounds", count))
+    below = stats.binom(count, 0.99)  # how many samples lie below the true percentile
+    assert below.cdf(low - 1) <= 0.025 < below.cdf(low)
+    assert (high == 0) == (count < 368)
+    assert not high or below.sf(high - 1) <= 0.025 < below.sf(high - 2)
+
+
+def stepped(durations, step, random):
+    """As a TSC with that step shows them, starting at any phase."""
+    starts = random.uniform(0, 1e6, len(durations))
+    return numpy.diff(numpy.floor(numpy.array([starts, starts + durations]) // step * step),
+                      axis=0)[0]
+
+
+@given(strategies.floats(200, 5000), strategies.floats(4, 40), strategies.integers(0, 99))
+def test_a_median_is_found_between_a_clocks_steps(driver, truth, step, seed):
+    samples = stepped(numpy.full(2000, truth), step, numpy.random.default_rng(seed))
+    median, _ = json.loads(driver.ask("stepped", step, *samples, *[1e6] * 5))
+    assert median == pytest.approx(truth, abs=0.05 * step + 0.5)
+
+
+@given(strategies.floats(5, 40) | strategies.integers(1, 40), strategies.integers(0, 99))
+def test_a_clocks_step_is_found_from_delays_of_any_length(driver, step, seed):
+    random = numpy.random.default_rng(seed)
+    samples = stepped(random.uniform(60, 320, 990), step, random)
+    _, found = json.loads(driver.ask("stepped", 1, *samples, *random.uniform(1e3, 1e6, 10)))
+    assert found == pytest.approx(step, rel=0.02)

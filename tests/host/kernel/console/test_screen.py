@@ -41,7 +41,13 @@ def test_records_stay_whole_and_off_the_screen():
 
 def test_foreign_text_stays_text():
     serial, screen = on_both(("print", "\x1b[2J\r\té @ib {}"), ("status", "\x07a\nb"))
-    assert serial == [screen[0]] == ["?[2J???? ?ib {}"] and screen[24] == "?a"
+    assert serial == [screen[0], "\r?a?b"] and screen[0] == "?[2J???? ?ib {}" and screen[24] == "?a"
+
+
+def test_a_serial_status_replaces_the_last_and_gives_way_to_records():
+    serial, _ = on_both(("status", "a long one"), ("status", "short"), ("status", "short"),
+                        ("data", "@ib {}\n"), ("status", "x"), ("status", ""), ("print", "table"))
+    assert serial == ["\ra long one\rshort     ", "@ib {}", "\rx\r ", "table"]
 
 
 def test_text_that_is_too_long_is_visibly_cut():
@@ -78,13 +84,13 @@ def test_a_small_framebuffer_is_clipped_and_a_senseless_one_is_left_alone():
 @pytest.mark.parametrize("results, last", [
     (21, "20"), (22, "(2 more lines; the records have everything)")])
 def test_summary_fits_the_screen_and_serial_gets_all_of_it(results, last):
-    serial, screen = on_both(("print", "old\n"), *[("add", 3, str(n)) for n in range(results)],
+    serial, screen = on_both(("print", "old\n"), *[("add", 4, str(n)) for n in range(results)],
                              ("add", 1, "w" * 78 + " end"), ("add", 0, "machine"), "summary")
     head = ["machine", "w" * 78, "  end"]
     assert screen == [*head, *map(str, range(20)), last, ""]
-    assert serial == ["old", "", *head, *map(str, range(results)), ""]
+    assert serial == ["old", "", "== The answer ==", *head, "", *map(str, range(results)), ""]
 
 
 def test_summary_counts_the_lines_that_it_could_not_keep():
     serial, _ = on_both(*[("add", 1, "warning")] * 70, ("add", 3, "result"), "summary")
-    assert serial[-3:] == ["result", "(6 more lines; the records have everything)", ""]
+    assert serial[-3:] == ["result", "(28 more lines; the records have everything)", ""]

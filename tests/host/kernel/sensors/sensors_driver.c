@@ -172,8 +172,8 @@ static void obey(const char *command, const unsigned *numbers)
     } else if (!strcmp(command, "show")) {
         show();
     } else if (!strcmp(command, "name")) {
-        const char *name = mwait_state_name(&machine.cpus[0].identity, numbers[0]);
-        puts(name ? name : "none");
+        const struct mwait_state *state = mwait_state_of(&machine.cpus[0].identity, numbers[0]);
+        puts(state ? state->name : "none");
     } else if (!strcmp(command, "apply")) {
         settings_apply(&settings[cpu]);
     } else if (!strcmp(command, "restore")) {

@@ -1,0 +1,49 @@
+"""The self-check can fail, seldom does so by chance, and knows the clock's step."""
+
+import pytest
+from pytest import approx
+
+from support.machines import DESKTOP, ZEN
+from support.model import run, seeded
+
+BRIEF = "run=wake idle=spin wake=store cpus=0,2"
+
+
+@pytest.mark.parametrize("machine", [DESKTOP, ZEN])
+def test_each_delay_is_missed_when_it_is_left_out(machine):
+    for log in seeded(machine, f"{BRIEF} samples=1", "delay_share=0", 5):
+        assert {each["name"] for each in log.all("check", ok=False)} == {"delay-100", "delay-10000"}
+
+
+def test_heavy_noise_fails_no_check_and_is_not_passed_off_as_proof():
+    runs = list(seeded(DESKTOP, f"{BRIEF} samples=1", "spread=0.6 C1.exit_ns=20000", 25))
+    assert all(check["ok"] for log in runs for check in log.all("check"))
+    assert not any(log.one("check", name="delay-100")["conclusive"] for log in runs)
+
+
+@pytest.mark.parametrize("step_ns", [0, 4, 10, 16])
+def test_the_step_is_measured(step_ns):
+    log = run(ZEN, f"{BRIEF} samples=1", f"tsc_step_ns={step_ns}")
+    assert float(log.one("setting", name="tsc_step_ns")["value"]) == approx(step_ns or 1 / 3.6,
+                                                                            rel=0.02)
+
+
+@pytest.mark.parametrize("transfer_ns", [70, 73, 75, 78])
+def test_a_median_lies_between_the_steps_and_its_interval_holds_it(transfer_ns):
+    plants = f"cache_transfer_ns={transfer_ns} spread=0.01"
+    truth = run(ZEN, f"{BRIEF} samples=1000", f"{plants} tsc_step_ns=0").result("latency")["value"]
+    results = [log.result("latency") for log in seeded(ZEN, f"{BRIEF} samples=1000", plants, 20)]
+    assert sum(each["low"] <= truth <= each["high"] for each in results) >= 17
+    assert all(0.5 < each["high"] - each["low"] < 2 for each in results)
+
+
+@pytest.mark.parametrize("samples, has_interval", [(2, False), (5, False), (6, True)])
+def test_there_is_no_interval_that_the_samples_cannot_give(samples, has_interval):
+    result = run(DESKTOP, f"{BRIEF} samples={samples}").result("latency")
+    assert (result["low"] is not None) == has_interval and result["p99_high"] is None
+
+
+def test_cpus_that_answer_slowly_prove_nothing_about_their_clocks():
+    log = run(DESKTOP, f"{BRIEF} samples=10", "tsc_read_ns=5000")
+    assert log.one("audit", check="tsc-offset")["outcome"] == "skipped"
+    assert "round-trip" in log.result("latency")["flags"]

@@ -1,0 +1,122 @@
+"""`idlebench live` on this machine's own CPUs. Nothing depends on how quick or busy they are."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.paths import BUILD
+from support.runs import parse
+
+CPUS = sorted(os.sched_getaffinity(0))
+TIMEOUT_S = 300
+needs_two = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def runs_32_bit_programs():
+    try:
+        subprocess.run([BUILD / "idlebench-live"], capture_output=True)
+    except OSError:
+        pytest.skip("this Linux does not run 32-bit programs")
+
+
+def start(folder, *words, cpus=CPUS[:2], command=BUILD / "idlebench"):
+    return subprocess.Popen([command, "live", "--log", folder / "log", *words], text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                            preexec_fn=lambda: os.sched_setaffinity(0, cpus))
+
+
+def live(folder, *words, status="ok", **settings):
+    with start(folder, *words, **settings) as program:
+        out, err = program.communicate(timeout=TIMEOUT_S)
+    assert program.returncode == (status != "ok"), out + err
+    return parse((folder / "log").read_bytes(), status, flag="hosted"), out
+
+
+@needs_two
+def test_two_cpus_wake_each_other_by_store_by_linux_and_by_timer(tmp_path):
+    log, shown = live(tmp_path, "--brief", "samples=100", "block=2ms", "budget=1ns")
+    assert log.one("machine")["hosted"] and [cpu["linux_cpu"] for cpu in log.all("cpu")] == CPUS[:2]
+    assert float(log.one("setting", name="tsc_step_ns")["value"]) > 0
+    assert "hlt" not in {each["name"] for each in log.all("idle")}
+    for idle, wake in ("spin", "store"), ("futex", "futex"), ("futex", "timer"), ("pause", "timer"):
+        assert log.results("latency", idle=idle, wake=wake) or log.notes("abandoned")
+    for result in log.results("latency"):
+        assert result["n"] > 0 and result["value"] > 0
+        assert result["evidence"]["involuntary_switches"] >= 0 <= result["discarded"]
+    assert all(each["linux"] is each["freebsd"] is None for each in log.all("advice"))
+    assert not log.all("advice", topic="idle") and "idle=" not in shown
+    assert "does not meet the budget" in log.one("advice",
+                                                 topic="budget")["text"] or log.notes("check")
+    assert len(shown.splitlines()) <= 50 and max(map(len, shown.splitlines())) <= 80
+
+
+@needs_two
+def test_every_experiment_runs_or_says_why_not(tmp_path):
+    log, _ = live(tmp_path, "run=all", "samples=10", "block=2ms", "duration=200ms",
+                  "sleep=100us-1ms")
+    for experiment in log.one("plan")["experiments"]:
+        assert log.all("result", experiment=experiment) or log.skips(experiment)
+    assert log.results("latency", "matrix", idle="futex") or log.notes("abandoned")
+    assert "only a kernel" in log.skips("heat")[0]
+
+
+def test_one_cpu_runs_what_it_can_and_reads_linuxs_states(tmp_path):
+    state = tmp_path / "sys" / f"cpu{CPUS[-1]}" / "cpuidle" / "state0"
+    state.mkdir(parents=True)
+    for name, text in ("name", 'C"6\x1b\n'), ("usage", "7\n"), ("disable", "0\n"):
+        (state / name).write_text(text)
+    log, shown = live(tmp_path, "--sysfs", tmp_path / "sys", "samples=20", "idle=futex",
+                      cpus=CPUS[-1:])
+    assert [cpu["linux_cpu"] for cpu in log.all("cpu")] == CPUS[-1:]
+    assert log.result("latency", wake="timer")["evidence"]["cpuidle"] == {'C"6\x1b': 0}
+    assert log.one("setting", name="cpuidle_driver")["value"] is None and "\x1b" not in shown
+    assert log.skips("wake", distance="core") and "cannot run" in log.notes("check")
+
+
+def test_a_thread_that_linux_preempts_has_those_samples_set_aside(tmp_path):
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"],
+                          preexec_fn=lambda: os.sched_setaffinity(0, CPUS[:1])) as rival:
+        try:
+            log, _ = live(tmp_path, "run=wake", "idle=spin", "wake=timer", "samples=500",
+                          cpus=CPUS[:1])
+        finally:
+            rival.kill()
+    assert log.notes("abandoned") or log.result("latency")["discarded"] > 0
+
+
+def test_a_bad_option_fails_as_in_the_kernel(tmp_path):
+    log, _ = live(tmp_path, "idle=hlt", status="failed")
+    assert "choose from spin, pause" in log.one("error")["reason"]
+
+
+def test_ctrl_c_leaves_a_readable_log_and_no_threads(tmp_path):
+    with start(tmp_path, "run=wake", "samples=1000000") as program:
+        deadline = time.monotonic() + TIMEOUT_S
+        while not ((tmp_path / "log").exists() and b"wake 0%" in (tmp_path / "log").read_bytes()):
+            assert time.monotonic() < deadline and program.poll() is None
+            time.sleep(0.05)
+        (child,) = Path(f"/proc/{program.pid}/task/{program.pid}/children").read_text().split()
+        program.send_signal(signal.SIGINT)
+        assert "interrupted" in program.communicate(timeout=TIMEOUT_S)[1] and program.returncode
+    assert not Path("/proc", child).exists()
+    shown = subprocess.run([BUILD / "idlebench", "show", tmp_path / "log"], capture_output=True,
+                           text=True)
+    assert shown.returncode == 1 and "CPU" in shown.stdout and "Traceback" not in shown.stderr
+
+
+def test_where_its_program_cannot_run_it_says_so(tmp_path):
+    shutil.copy(BUILD / "idlebench", tmp_path)
+    (tmp_path / "modules").symlink_to((BUILD / "modules").resolve())
+    foreign = bytearray((BUILD / "idlebench-live").read_bytes())
+    foreign[18] = 0xF0  # the ELF header's machine: one that no Linux runs
+    (tmp_path / "idlebench-live").write_bytes(foreign)
+    (tmp_path / "idlebench-live").chmod(0o755)
+    with start(tmp_path, command=tmp_path / "idlebench") as program:
+        assert "does not run 32-bit" in program.communicate(timeout=TIMEOUT_S)[1]
+    assert program.returncode == 2 and not (tmp_path / "log").exists()

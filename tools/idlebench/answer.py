@@ -1,0 +1,67 @@
+"""A boot's table of idle methods and its advice, from the kernel's own code, for any budget."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from idlebench.errors import InputError, RunError
+from idlebench.files import beside_command
+from idlebench.log.model import Run, number, text
+from idlebench.log.records import Record, find_record
+
+HEADING = "== The answer =="
+KINDS = {"machine", "cpu", "setting", "idle", "result", "skip", "state"}
+UNUSED_FIELDS = {"blocks", "cpus", "evidence"}
+NOT_IN_A_WORD = re.compile(r"[^!-~]")
+MAX_BOOT_LINE = 4095
+
+
+@dataclass
+class Answer:
+    records: list[Record]  # `method`, `advice` and `limit`, as docs/records.md has them
+    text: str  # the table and what to do, as they end a run
+
+    def all(self, kind: str) -> list[Record]:
+        return [record for record in self.records if record["kind"] == kind]
+
+
+def word(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(word(item) for item in value if not isinstance(item, list))
+    return repr(value) if number(value) is not None else NOT_IN_A_WORD.sub("_", text(value)[:200])
+
+
+def words(record: Record, prefix: str = "") -> Iterator[str]:
+    """As tools/answer/records.h reads them."""
+    for name, value in record.items():
+        if isinstance(value, dict) and not prefix:
+            yield from words(value, f"{word(name)}.")
+        elif value is not None and name not in UNUSED_FIELDS:
+            yield f"{prefix}{word(name)}={word(value)}"
+
+
+def is_needed(record: Record) -> bool:
+    return record["kind"] in KINDS and (record["kind"] != "result"
+                                        or record.get("baseline") is None)
+
+
+def answer_of(run: Run, budget: str | None = None) -> Answer:
+    """`budget` is a time as a user gave it, in place of the boot's own."""
+    if budget is not None and ("=" in budget or not budget.isprintable()):
+        raise InputError(f"--budget {budget}: give a time with its unit, as in 20us")
+    lines = [" ".join([record["kind"], *words({name: value for name, value in record.items()
+                                               if name not in UNUSED_FIELDS})]) + "\n"
+             for record in run.boot.records if is_needed(record)]
+    options = text(run.boot.first("begin").get("options"))[:MAX_BOOT_LINE]
+    done = subprocess.run(
+        [beside_command("idlebench-answer"), options, "" if budget is None else f"budget={budget}"],
+        input="".join(lines).encode(), capture_output=True)
+    complaint = done.stderr.decode("ascii", "replace").strip()
+    if done.returncode == 2:
+        raise InputError(complaint.replace("budget=", "--budget"))
+    if done.returncode:
+        raise RunError(f"{run.name}: {complaint or 'its results cannot be judged'}")
+    records = list(filter(None, map(find_record, done.stdout.splitlines())))
+    return Answer(records, done.stdout.decode("ascii").rpartition(f"\n{HEADING}\n")[2].strip("\n"))

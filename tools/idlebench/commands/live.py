@@ -1,0 +1,62 @@
+"""Measure this machine's CPUs from Linux, without root and without changing a setting. The figures
+include what Linux adds to the hardware's."""
+
+import argparse
+import errno
+import os
+import select
+import signal
+import subprocess
+
+from idlebench.errors import InputError, RunError
+from idlebench.files import beside_command, create_log
+from idlebench.log.recorder import Recording, add_brief_option, add_log_option
+
+SYSFS = "/sys/devices/system/cpu"
+PAUSE_S = 0.5
+NO_32_BIT = ("this Linux does not run 32-bit x86 programs, and 'live' is one, since it shares the "
+             "kernel's timed code. An x86 kernel needs CONFIG_IA32_EMULATION, and may need "
+             "ia32_emulation=1 on its boot line")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("options", nargs="*", metavar="name=value", help="kernel options")
+    add_log_option(parser)
+    add_brief_option(parser)
+    parser.add_argument("--sysfs", metavar="DIR", default=SYSFS,
+                        help=f"where to read Linux's idle states (default: {SYSFS})")
+
+
+def start(options: list[str], sysfs: str) -> "subprocess.Popen[bytes]":
+    try:
+        # In a group of its own, so that Ctrl-C cannot cut a record short.
+        return subprocess.Popen([beside_command("idlebench-live"), " ".join(options), sysfs],
+                                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                start_new_session=True)
+    except OSError as error:
+        if error.errno == errno.ENOEXEC:
+            raise InputError(NO_32_BIT)
+        raise
+
+
+def follow(program: "subprocess.Popen[bytes]", recording: Recording) -> None:
+    assert program.stdout
+    while not recording.ended:
+        if not select.select([program.stdout], [], [], PAUSE_S)[0]:
+            recording.feed(b"")
+        elif chunk := os.read(program.stdout.fileno(), 1 << 16):
+            recording.feed(chunk)
+        elif program.wait() == -signal.SIGSYS:
+            raise RunError("a seccomp filter here forbids 32-bit programs, and 'live' is one")
+        else:
+            raise RunError(f"the measuring program ended with status {program.returncode}")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    with start(arguments.options, arguments.sysfs) as program:
+        try:
+            with create_log(arguments.log) as log:
+                recording = Recording(log, arguments.brief)
+                return recording.watch(lambda: follow(program, recording))
+        finally:
+            program.kill()
