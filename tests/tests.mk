@@ -6,6 +6,7 @@ TEST_PACKAGES := bochs bochs-term bochsbios vgabios grub-common grub-pc-bin xorr
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-hypothesis python3-scipy \
 	$(ISO_PACKAGES) ovmf ovmf-ia32 ipxe-qemu python3-qrcodegen \
 	$(DEB_PACKAGES) lintian git gdb ministat $(BROWSER_PACKAGE) poppler-utils \
+	perl python3-junitparser \
 	$(COMMAND_PACKAGES) acpica-tools clang-format clang-tidy flake8 mypy shellcheck
 
 SANITIZED_CFLAGS := $(COMMON_CFLAGS) -D_DEFAULT_SOURCE -O1 -fsanitize=address,undefined \

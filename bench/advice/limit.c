@@ -39,6 +39,15 @@ bool linux_uses(const struct context *context, const struct idle_method *method)
     return is_known(method->claimed_latency_us);
 }
 
+bool linux_goes_deeper(const struct context *context, const struct idle_method *limit)
+{
+    FOR_EACH_METHOD (method, context->catalog)
+        if (linux_uses(context, method) && idle_is_deeper(method, limit) &&
+            method->kind > IDLE_MWAIT_C1)
+            return true;
+    return false;
+}
+
 static bool is_shallowest(const struct context *context, const struct idle_method *method)
 {
     return linux_gets_c1(context) ? is_c1(method)
@@ -149,4 +158,19 @@ struct limit limit_of(const struct basis *basis)
         limit.deepest = NULL;
     limit.needs_hlt &= limit.deepest && !context->machine->fakes_idle;
     return limit;
+}
+
+bool limit_allows(const struct basis *basis, const struct limit *limit,
+                  const struct idle_method *method)
+{
+    if (!limit->deepest || method->kind < IDLE_HALT || method->poll_ns ||
+        (limit->needs_hlt && method->kind > IDLE_HALT))
+        return false;
+    bool is_deeper = idle_is_deeper(method, limit->deepest);
+    if (is_c1(method) || linux_uses(basis->context, method))
+        return !is_deeper;
+    /* Another driver, or a later Linux, may have this state. It stands on its own results. */
+    struct profile profile = profile_of(basis, method);
+    return !(is_deeper && linux_goes_deeper(basis->context, limit->deepest)) &&
+           !profile.lost_wake && meets_budget(basis, &profile);
 }

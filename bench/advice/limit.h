@@ -20,5 +20,11 @@ struct limit {
 
 struct limit limit_of(const struct basis *basis);
 
+/* Whether an operating system that has this state may leave it enabled. */
+bool limit_allows(const struct basis *basis, const struct limit *limit,
+                  const struct idle_method *method);
+
 /* Whether Linux, left alone, idles in this method on this machine. */
 bool linux_uses(const struct context *context, const struct idle_method *method);
+/* Whether it has a state beyond C1 that is deeper than this one. */
+bool linux_goes_deeper(const struct context *context, const struct idle_method *limit);

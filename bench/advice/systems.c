@@ -2,15 +2,6 @@
 #include "bench/advice/topic.h"
 #include "kernel/cpu/errata.h"
 
-static bool linux_goes_deeper(const struct context *context, const struct idle_method *limit)
-{
-    FOR_EACH_METHOD (method, context->catalog)
-        if (linux_uses(context, method) && idle_is_deeper(method, limit) &&
-            method->kind > IDLE_MWAIT_C1)
-            return true;
-    return false;
-}
-
 static void set_linux(struct advice *advice, const struct context *context,
                       const struct limit *limit)
 {

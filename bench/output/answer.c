@@ -211,9 +211,7 @@ static void record_limit(const struct basis *basis)
     record_text("deepest", limit.deepest ? limit.deepest->name : NULL);
     record_array("allowed");
     FOR_EACH_METHOD (method, basis->context->catalog)
-        if (limit.deepest && method->kind >= IDLE_HALT && !method->poll_ns &&
-            !idle_is_deeper(method, limit.deepest) &&
-            (method->kind <= IDLE_MWAIT_C1 || linux_uses(basis->context, method)))
+        if (limit_allows(basis, &limit, method))
             record_text(NULL, method->name);
     record_close();
     record_text("within", limit.within.idle ? limit.within.idle->name : NULL);
@@ -221,6 +219,7 @@ static void record_limit(const struct basis *basis)
     record_text("polling", limit.polling.idle ? limit.polling.idle->name : NULL);
     record_bool("needs_hlt", limit.needs_hlt);
     record_number("tail", judged->slowest ? tail_of(judged->slowest) : UNKNOWN);
+    record_number("tail_low", judged->slowest ? judged->slowest->p99.low : UNKNOWN);
     record_bool("bounded", judged->slowest && is_known(judged->slowest->p99.high));
     record_end();
 }

@@ -18,10 +18,12 @@ from idlebench.errors import CommandError, InputError
 from idlebench.log.reader import parse_log
 from idlebench.log.recorder import Recording
 from idlebench.qr import codes, records
+from support.paths import BUILD
 
 QUICK_COMMANDS = ["show -", "export -", "export - --format csv", "export - --format ministat"]
 SLOW_COMMANDS = ["compare --fail-above 1 -- -:1 -:2", "report - -o -",
-                 "compare --fail-above 1 --format json -- -:1 -:2"]
+                 "compare --fail-above 1 --format json -- -:1 -:2",
+                 "check - --budget 20us --format junit"]
 COMMANDS = QUICK_COMMANDS + SLOW_COMMANDS
 CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -62,6 +64,7 @@ def run_command(line, data):
     parser = argparse.ArgumentParser()
     module.add_arguments(parser)
     sys.stdin = StandardInput(data)
+    sys.argv = [str(BUILD / "idlebench")]  # beside which it finds its other programs
     with terminal() as output:
         module.main(parser.parse_args(words))
         if line == "export -" or "json" in line:

@@ -26,6 +26,7 @@ COMMANDS = {
     "show": Command("print a log's tables, verdicts and advice"),
     "report": Command("make one HTML page of logs", "python3-jinja2"),
     "compare": Command("say what differs between logs, and if it is significant", "python3-scipy"),
+    "check": Command("pass or fail logs, as a gate for CI"),
     "export": Command("write a log as JSON, CSV or columns for ministat"),
     "scan": Command("turn photographs of QR codes into a log",
                     "python3-pil python3-zbar python3-scipy"),

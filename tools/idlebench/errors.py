@@ -6,6 +6,7 @@ cli.main() gives the message and the exit status, also for Ctrl-C, a closed pipe
 DONE = 0
 FAILED = 1
 UNUSABLE = 2
+UNDECIDED = 3  # of `check`: too little evidence
 
 
 class CommandError(Exception):

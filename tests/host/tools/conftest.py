@@ -6,6 +6,7 @@ import pytest
 
 from idlebench import cli
 from support.made_up_logs import to_log
+from support.paths import BUILD
 
 
 class Outcome(NamedTuple):
@@ -21,7 +22,7 @@ def idlebench(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(cli, "unwind_on_signals", lambda: None)
 
     def run(*words):
-        monkeypatch.setattr(sys, "argv", ["idlebench", *map(str, words)])
+        monkeypatch.setattr(sys, "argv", [str(BUILD / "idlebench"), *map(str, words)])
         return Outcome(cli.main("0"), *capsys.readouterr())
 
     return run

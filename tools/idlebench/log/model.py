@@ -22,6 +22,7 @@ COMMON_FIELDS = {"seq", "kind", "experiment", "factors", "metric", "unit", "bett
                  "high", "n", "blocks", "flags", "cpus", "histogram", "baseline", "evidence",
                  "pooled"}
 BETTER = {"latency": "lower", "throughput": "higher"}
+LOSSES = {"lost_wakes", "stopped_timers", "stalls"}
 
 
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -127,6 +128,11 @@ class Result:
     @property
     def blocks(self) -> list[float]:
         return numbers(self.record.get("blocks"))
+
+    @property
+    def lost(self) -> float:
+        """Wake-ups that never came. `soak` counts them as metrics of their own."""
+        return number(self.record.get("value" if self.metric in LOSSES else "lost")) or 0
 
     @property
     def caveats(self) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 
-from idlebench.log.model import Result, number
+from idlebench.log.model import Result
 from idlebench.views.comparison import Effect
 from idlebench.views.quantities import describe, quantity
 
@@ -14,7 +14,6 @@ BOOT_SPREAD = 0.02
 SPREAD_PER_THRESHOLD = 0.4
 FALSE_ALARMS = 0.015
 TAIL_P = 0.01  # Tails vary by more than most thresholds, so only this keeps their alarms rare.
-LOSSES = {"lost_wakes", "stopped_timers", "stalls"}
 
 
 def exceeds(effect: Effect, threshold_percent: float) -> bool:
@@ -56,8 +55,7 @@ def regressions(effects: Sequence[Effect], threshold_percent: float) -> list[Eff
 
 
 def losses(results: Sequence[Result]) -> float:
-    return sum(number(result.estimate.value if result.metric in LOSSES
-                      else result.record.get("lost")) or 0 for result in results)
+    return sum(result.lost for result in results)
 
 
 def new_losses(effects: Sequence[Effect]) -> Iterator[str]:

@@ -1,0 +1,38 @@
+"""Pass or fail each boot in these logs: a whole run, its self-check and firmware audit, its CPUs,
+lost wake-ups, SMI gaps and a latency budget. Of many machines, name those that stand out from
+their like. The exit status is 0 if all passed, 1 if one failed, and 3 for too little evidence."""
+
+import argparse
+
+from idlebench.errors import DONE, FAILED, UNDECIDED
+from idlebench.gates.fleet import mark_oddities, portrait
+from idlebench.gates.formats import FORMATS, Judged
+from idlebench.gates.rules import Outcome, judge, worst
+from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs
+from idlebench.log.model import Run
+from idlebench.views.findings import processor
+
+STATUS = {Outcome.PASSED: DONE, Outcome.FAILED: FAILED, Outcome.UNDECIDED: UNDECIDED}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", metavar="LOG", nargs="+", help=LOG_HELP)
+    parser.add_argument("--budget", metavar="TIME",
+                        help="fail unless a sleeping CPU wakes within this time, such as 20us "
+                             "(default: the boot's budget=, if any)")
+    parser.add_argument("--format", type=str.lower, choices=FORMATS, default="text",
+                        help="default: text")
+    add_boot_option(parser)
+
+
+def machine(run: Run) -> str:
+    return (processor(run) + f", emulated by {run.virtual}" * bool(run.virtual)
+            + ", under Linux" * run.hosted)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    boots = [Judged(run.name, machine(run), judge(run, arguments.budget), portrait(run))
+             for log in arguments.logs for run in load_runs(log, arguments.boot)]
+    compared = mark_oddities([boot.portrait for boot in boots])
+    print(FORMATS[arguments.format](boots, compared))
+    return STATUS[worst(boot.outcome for boot in boots)]

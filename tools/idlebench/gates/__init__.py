@@ -1,0 +1,1 @@
+"""What `idlebench check` judges, and how it reports."""

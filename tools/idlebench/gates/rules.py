@@ -1,0 +1,169 @@
+"""The gates that one boot must pass. docs/gates.md has them in words."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum
+from typing import NamedTuple
+
+from idlebench.answer import Answer, answer_of
+from idlebench.log.inputs import faults
+from idlebench.log.model import Run, array, fields, number, text
+from idlebench.views import findings
+from idlebench.views.quantities import describe, quantity
+
+MOST_NAMED = 5
+# Why the kernel gives a measurement up when a sleeper does not come back.
+NEVER_WOKE = re.compile("did not wake|wake-up was lost")
+TIMES_WAKES = {"wake", "depth", "soak"}
+
+
+class Outcome(Enum):
+    """From the best to the worst."""
+
+    SKIPPED = "skipped"
+    PASSED = "passed"
+    UNDECIDED = "too little evidence"
+    FAILED = "FAILED"
+
+
+class Gate(NamedTuple):
+    name: str
+    outcome: Outcome
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.name}, {self.outcome.value}: {self.text}"
+
+
+Finding = tuple[Outcome, str]
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    return max([Outcome.PASSED, *outcomes], key=list(Outcome).index)
+
+
+def listed(items: Iterable[str]) -> str:
+    """As one sentence, of at most a few items."""
+    found = [item.rstrip(".") for item in dict.fromkeys(items)]
+    if len(found) > MOST_NAMED:
+        found[MOST_NAMED:] = [f"and {len(found) - MOST_NAMED} more"]
+    return "; ".join(found) + "."
+
+
+def planned(run: Run) -> set[str]:
+    return set(map(text, array(run.boot.first("plan").get("experiments"))))
+
+
+def notes_on(run: Run, topic: str) -> list[str]:
+    return [text(note.get("text")) for note in run.boot.all("note") if note.get("topic") == topic]
+
+
+def to_supply(run: Run, options: str) -> str:
+    return f"Run 'idlebench live {options}'." if run.hosted else f"Boot with {options}."
+
+
+def completion(run: Run) -> Finding:
+    if found := faults(run):
+        return Outcome.FAILED, listed(found)
+    if not run.machine and not run.results:
+        return Outcome.UNDECIDED, f"The log has no results. {to_supply(run, 'records=on')}"
+    if given_up := [note for note in notes_on(run, "abandoned") if not NEVER_WOKE.search(note)]:
+        return Outcome.UNDECIDED, f"Given up: {listed(given_up)} Repeat the run."
+    return Outcome.PASSED, "The run ended well, and its log is whole."
+
+
+def self_check(run: Run) -> Finding:
+    checks, problems = run.boot.all("check"), notes_on(run, "check")
+    if failed := findings.failed_checks(run):
+        return Outcome.FAILED, " ".join(failed)
+    if any("check-failed" in result.flags for result in run.results):
+        return Outcome.FAILED, listed(problems or ["Results are flagged check-failed"])
+    if problems and run.results:
+        return Outcome.UNDECIDED, f"{listed(problems)} Repeat the run with two usable CPUs."
+    if not checks:
+        return Outcome.SKIPPED, "None ran."
+    noisy = sum(check.get("conclusive") is False for check in checks)
+    return Outcome.PASSED, (f"None of {len(checks)} failed"
+                            + f", but noise left {noisy} inconclusive" * bool(noisy) + ".")
+
+
+def audit(run: Run) -> Finding:
+    items = findings.audit(run)
+    failed, warned = ([item.text for item in items if item.heading == grade]
+                      for grade in ("fail", "warn"))
+    if failed:
+        return Outcome.FAILED, listed(failed)
+    if warned:
+        return Outcome.PASSED, f"With a warning: {listed(warned)}"
+    if judged := sum(item.heading != "skipped" for item in items):
+        return Outcome.PASSED, f"No fault in {findings.counted(judged, 'item')}."
+    return Outcome.SKIPPED, "There was nothing to audit."
+
+
+def cpus(run: Run) -> Finding:
+    found = run.boot.all("cpu")
+    if failed := [f"APIC ID {text(cpu.get('apic_id'))} did not start: {text(cpu.get('reason'))}"
+                  for cpu in found if cpu.get("state") == "failed"]:
+        return Outcome.FAILED, listed(failed)
+    if not found:
+        return Outcome.SKIPPED, "The log lists none."
+    return Outcome.PASSED, f"{findings.counted(len(found), 'CPU')} started."
+
+
+def wake_ups(run: Run) -> Finding:
+    skips = [(text(skip.get("experiment")), fields(skip.get("factors")), text(skip.get("reason")))
+             for skip in run.boot.all("skip")]
+    lost = [f"{result.experiment} with {describe(result.factors)} lost {quantity(result.lost)}"
+            for result in run.results if result.lost]
+    lost += [f"{experiment} with {describe(factors)}: {reason}"
+             for experiment, factors, reason in skips if NEVER_WOKE.search(reason)]
+    if lost:
+        return Outcome.FAILED, listed(lost)
+    if any("lost" in result.record or result.metric == "wakes" for result in run.results):
+        return Outcome.PASSED, "None was lost."
+    if planned(run) & TIMES_WAKES:
+        reasons = [reason for experiment, _, reason in skips if experiment in TIMES_WAKES]
+        return Outcome.UNDECIDED, (f"None was timed: {listed(reasons or ['it has no result'])} "
+                                   f"{to_supply(run, 'run=wake')}")
+    return Outcome.SKIPPED, "None was asked for (run=wake)."
+
+
+def smi(run: Run) -> Finding:
+    gaps = run.boot.first("gaps")
+    if gaps.get("outcome") in ("pass", "fail"):
+        return (Outcome.PASSED if gaps["outcome"] == "pass" else Outcome.FAILED,
+                listed([text(gaps.get("text"))]))
+    if not gaps and "smi" not in planned(run):
+        return Outcome.SKIPPED, "Not asked for (run=smi)."
+    reasons = [text(skip.get("reason")) for skip in run.boot.all("skip")
+               if skip.get("experiment") == "smi"]
+    return Outcome.UNDECIDED, (f"{listed(reasons or [text(gaps.get('text')) or 'No result'])} "
+                               "Boot with run=smi, on a machine with a reference clock.")
+
+
+def budget(run: Run, answer: Answer) -> Finding:
+    """Reads off what the kernel's rule found, for each kind of core that was measured."""
+    advice = next((each for each in answer.all("advice") if each["topic"] == "budget"), None)
+    if advice is None:
+        return Outcome.SKIPPED, "None was given (--budget)."
+    found = []
+    for limit in answer.all("limit"):
+        # Without an upper bound, a p99 can still be surely too high.
+        is_sure = limit["bounded"] or (number(limit["tail_low"]) or 0) > limit["budget_ns"]
+        if limit["within"]:
+            found.append(Outcome.PASSED if limit["bounded"] else Outcome.UNDECIDED)
+        elif limit["closest"]:
+            found.append(Outcome.FAILED if is_sure else Outcome.UNDECIDED)
+        else:  # Even the shallowest sleep lost wake-ups, or it was not measured.
+            found.append(Outcome.FAILED if advice["choice"] == "none" else Outcome.UNDECIDED)
+    outcome = worst(found or [Outcome.UNDECIDED])
+    said = text(advice["text"]).partition(" Linux: ")[0]
+    if outcome == Outcome.UNDECIDED:
+        said += " " + to_supply(run, "run=wake samples=400")
+    return outcome, said
+
+
+def judge(run: Run, asked_budget: str | None) -> list[Gate]:
+    return [Gate("run", *completion(run)), Gate("self-check", *self_check(run)),
+            Gate("audit", *audit(run)), Gate("cpus", *cpus(run)), Gate("wake-ups", *wake_ups(run)),
+            Gate("smi", *smi(run)), Gate("budget", *budget(run, answer_of(run, asked_budget)))]
