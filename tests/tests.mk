@@ -43,7 +43,8 @@ test-host: test-setup
 # The model's checks on every dump of a real machine, where `make test` takes a dozen.
 test-machines: test-setup
 	@$(MAKE) $(SUBMAKE_FLAGS) all
-	@IDLEBENCH_EVERY_MACHINE=1 $(RUN_PYTEST) tests/host/model/test_real_machines.py $(PYTEST)
+	@IDLEBENCH_EVERY_MACHINE=1 $(RUN_PYTEST) tests/host/model/test_real_machines.py \
+		tests/host/tools/test_tune_machines.py $(PYTEST)
 
 # STRESS passes arguments on, as in: make stress STRESS='--first 17 --boots 1'
 stress: test-setup

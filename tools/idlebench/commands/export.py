@@ -1,5 +1,6 @@
-"""Write a log to standard output: every record as JSON, a row for each result as CSV, or a
-column of block values for each result, for ministat."""
+"""Write a log to standard output: every record as JSON, a row for each result as CSV, a
+column of block values for each result, for ministat, or each idle state's exit latency and target
+residency as CSV, for a cpuidle driver's table."""
 
 import argparse
 import csv
@@ -10,8 +11,9 @@ import sys
 
 from idlebench.errors import InputError
 from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
-from idlebench.log.model import Result, Scalar, numbers, text
+from idlebench.log.model import Factors, Result, Run, Scalar, numbers, text
 from idlebench.log.records import DECODER, Record
+from idlebench.views.driver_table import COLUMNS, driver_rows
 from idlebench.views.findings import processor
 from idlebench.views.quantities import describe
 from idlebench.views.tables import emulated_label, names_in
@@ -20,6 +22,7 @@ BEFORE_FACTORS = ("boot", "seq", "virtual", "processor", "experiment")
 AFTER_FACTORS = ("metric", "unit", "better", "value", "low", "high", "n", "flags", "cpus")
 # In many locales a spreadsheet starts a new cell at a semicolon.
 FORMULA = re.compile(r'(?:^|(?<=;))(?=[ "]*[-=+@])')
+Conditions = list[tuple[str, list[str]]]
 
 
 def condition(word: str) -> tuple[str, list[str]]:
@@ -29,8 +32,8 @@ def condition(word: str) -> tuple[str, list[str]]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", metavar="LOG", help=LOG_HELP)
-    parser.add_argument("--format", type=str.lower, choices=("json", "csv", "ministat"),
-                        default="json", help="default: json")
+    parser.add_argument("--format", type=str.lower, default="json",
+                        choices=("json", "csv", "ministat", "cpuidle"), help="default: json")
     parser.add_argument("--only", type=condition, action="append", default=[],
                         metavar="NAME=VALUE,...",
                         help="keep just the results with this experiment, metric or factor; "
@@ -38,9 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_boot_option(parser)
 
 
-def selected(result: Result, conditions: list[tuple[str, list[str]]]) -> bool:
-    known = result.factors | {"experiment": result.experiment, "metric": result.metric}
+def matches(known: Factors, conditions: Conditions) -> bool:
     return all(text(known.get(name)).lower() in values for name, values in conditions)
+
+
+def selected(result: Result, conditions: Conditions) -> bool:
+    return matches(result.factors | {"experiment": result.experiment, "metric": result.metric},
+                   conditions)
 
 
 def as_json(record: Record) -> str:
@@ -96,8 +103,23 @@ def write_ministat(results: list[Result]) -> None:
         print(*(value for value in row if value is not None), sep="\t")
 
 
+def write_cpuidle(runs: list[Run], conditions: Conditions) -> None:
+    rows: list[list[Scalar]] = [[run.number, run.virtual, processor(run), *row.values()]
+                                for run in runs for row in driver_rows(run)
+                                if matches(row, conditions)]
+    if not rows:
+        raise InputError("no idle state matches --only" if conditions else
+                         "the log has no idle state of the hardware: boot with run=depth")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["boot", "virtual", "processor", *COLUMNS])
+    writer.writerows(map(as_text_cell, row) for row in rows)
+
+
 def main(arguments: argparse.Namespace) -> int:
     runs = load_runs(arguments.log, arguments.boot)
+    if arguments.format == "cpuidle":
+        write_cpuidle(runs, arguments.only)
+        return report_faults(runs)
     if arguments.format == "json" and not arguments.only:
         write_json([record for run in runs for record in run.boot.records])
         return report_faults(runs)

@@ -1,0 +1,100 @@
+"""Scripts and their undo, under intel_idle's own tables, for budgets from 1 us to 1 ms.
+
+A few machines here; `make test-machines` takes every dump and every model in Linux's table.
+"""
+
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from idlebench.dumps.machine import read_dumps
+from idlebench.tuning.linux import read_states
+from support import linux
+from support.answers import advice
+from support.machines import DESKTOP
+from support.model import dumps_of, log_of
+from support.paths import MACHINES, real_machines
+from support.runs import parse
+from support.sysfs import Tree, run_script, write_cpuinfo
+
+FEW = "intel-alder-lake-8p8e", "intel-atom-silvermont-2c", "intel-skylake-4c"
+EVERY_MACHINE = bool(os.environ.get("IDLEBENCH_EVERY_MACHINE"))
+BUDGETS_US = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000] if EVERY_MACHINE else [1, 20, 100, 1000]
+OPTIONS = ["run=wake", "run=wake,depth"] if EVERY_MACHINE else ["run=wake samples=400"]
+DRIVERS = MACHINES / "cpuidle-sysfs.json"
+
+pytestmark = pytest.mark.skipif(not linux.TABLE.exists(), reason="needs linux-idle.json")
+
+
+def machines():
+    if not linux.TABLE.exists():
+        return []
+    dumped = [each for each in real_machines("cpuid") if each.id in FEW or (
+        EVERY_MACHINE and each.values[0]
+        and linux.table_entry(json.loads((each.values[0] / "expected.json").read_text())))]
+    return dumped + [pytest.param(each, id=each["name"])
+                     for each in json.loads(linux.TABLE.read_text())["models"]
+                     if each["states"] and EVERY_MACHINE]
+
+
+def dumps_for(machine):
+    if isinstance(machine, dict):
+        model, groups = machine["model"], {row["hint"] >> 4 for row in machine["states"]}
+        return dumps_of(replace(DESKTOP, signature=model >> 4 << 16 | 0x600 | model % 16 << 4,
+                                substates=sum(2 << 4 * (group + 1) for group in groups)))
+    msr = machine / "msr.txt"
+    return read_dumps(str(machine / "cpuid.txt"), None, str(msr) if msr.exists() else None)[0]
+
+
+def is_ruled_out(log, idle, kind, budget_us):
+    """By the log's own results: too slow, or not shown to be reached or to save anything."""
+    results = log.results("latency", idle=idle, core_type=kind)
+    longest = [each for each in results if each["factors"].get("sleep_ns", 1e9) >= 1e7
+               and each["factors"]["wake"] != "timer"]
+    return (max(each["p99_high"] for each in results) > 1000 * budget_us
+            or all("not-reached" in each["flags"] for each in longest)
+            or log.all("state", idle=idle, core_type=kind, saves_nothing=True))
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("machine", machines())
+def test_a_script_leaves_the_right_states_and_its_undo_the_original_ones(
+        machine, options, idlebench, save, tmp_path):
+    log = parse(log_of(dumps_for(machine), options, table=linux.TABLE))
+    methods = {each["hint"]: each["name"] for each in log.all("idle")}
+    rows = [row for row in linux.table_entry(log.one("machine"))["states"]
+            if row["hint"] in methods]
+    kinds = {cpu["core_type"]: cpu["apic_id"] for cpu in log.all("cpu")}
+    tree = Tree(tmp_path / "sys", [(row["name"], f"MWAIT 0x{row['hint']:02x}") for row in rows],
+                len(kinds))
+    tree.write(0, len(rows), disable=1)
+    words = (save("a.log", log.records), "--sysfs", tree.root,
+             "--cpuinfo", write_cpuinfo(log.one("machine"), kinds.values()))
+    before = tree.contents()
+    for budget_us in BUDGETS_US:
+        script = idlebench("tune", *words, f"--budget={budget_us}us").out
+        assert run_script(script).returncode == 0
+        counts = [len(tree.enabled(cpu)) - 1 for cpu in range(len(kinds))]
+        for cpu, (kind, count) in enumerate(zip(kinds, counts)):
+            assert count and tree.enabled(cpu) == tree.names[:1 + count]
+            for row in rows[1:count]:
+                planted = log.one("planted", idle=methods[row["hint"]], core_type=kind)
+                assert planted["exit_ns"] <= 1000 * budget_us
+            if count < len(rows):
+                assert is_ruled_out(log, methods[rows[count]["hint"]], kind, budget_us)
+        advised = linux.left_enabled(log, advice(log, f"{budget_us}us")["budget"]["linux"])
+        assert min(counts) == max(len(advised), 1)
+        assert run_script(script, "undo").returncode == 0 and tree.contents() == before
+
+
+@pytest.mark.skipif(not DRIVERS.exists(), reason="needs cpuidle-sysfs.json")
+def test_every_description_that_a_driver_gives_is_understood(tmp_path):
+    drivers = json.loads(DRIVERS.read_text())["drivers"]
+    forms = [form for driver in drivers for form in driver["desc_formats"]]
+    Tree(tmp_path, [("C", form % 0x21 if "%" in form else form) for form in forms], cpus=1)
+    poll, *states = read_states(tmp_path)[0]
+    assert poll.polls and [state.entry for state in states] == [
+        ("hint", 0x21) if "MWAIT" in form else ("port", 0x21) if "IOPORT" in form
+        else ("name", "hlt") for form in forms]

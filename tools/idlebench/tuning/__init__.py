@@ -1,0 +1,1 @@
+"""From a log's advice to Linux's cpuidle states, for `idlebench tune`."""
