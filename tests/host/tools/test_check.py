@@ -89,10 +89,10 @@ def test_too_little_evidence_names_a_run_that_supplies_it(check, options):
 
 
 def test_few_samples_fail_a_budget_only_if_they_are_surely_over_it(check):
-    log = run(DESKTOP, "run=wake samples=100 idle=hlt,mwait-c1",
-              "C1.tail_ns=1e5 C1.tail_one_in=500")
-    assert max(each["max"] for each in log.results("latency", idle="hlt")) > 50_000
-    assert [check(log.records, "--budget", budget)[0] for budget in ("100ns", "50us")] == [1, 3]
+    log = modelled("run=wake samples=100 idle=hlt,mwait-c1", "C1.tail_ns=1e5 C1.tail_one_in=150")
+    for budget, expected in ("100ns", 1), ("50us", 3):
+        status, failed = check(log, "--budget", budget)
+        assert status == expected and "No sleep wakes within" in failed["budget"]
 
 
 def test_what_was_asked_for_and_not_delivered_is_too_little_evidence(check):

@@ -123,8 +123,8 @@ def wake_ups(run: Run) -> Finding:
         return Outcome.PASSED, "None was lost."
     if planned(run) & TIMES_WAKES:
         reasons = [reason for experiment, _, reason in skips if experiment in TIMES_WAKES]
-        return Outcome.UNDECIDED, (f"None was timed: {listed(reasons or ['it has no result'])} "
-                                   f"{to_supply(run, 'run=wake')}")
+        return Outcome.UNDECIDED, f"{listed(['None was timed', *reasons])} " + to_supply(
+            run, "run=wake")
     return Outcome.SKIPPED, "None was asked for (run=wake)."
 
 
