@@ -91,13 +91,13 @@ def describe_experiment(name: str, records: list[Record]) -> Iterator[str]:
                                                 cell["factors"].get("distance"))).values():
         yield paragraph(describe_group(group), "  ")
     skips = group_by((each for each in records if each["kind"] == "skip"),
-                     lambda each: each["reason"])
+                     lambda each: text(each["reason"]))
     yield from (paragraph(f"Skips {len(group)}: {reason}.", "  ")
                 for reason, group in skips.items())
 
 
 def describe_plan(records: list[Record]) -> Iterator[str]:
-    of_kind = group_by(records, lambda record: record["kind"])
+    of_kind = group_by(records, lambda record: text(record["kind"]))
     for plan in of_kind.get("plan", []):
         yield paragraph(f"A boot would take about {rough_time(plan['expected_s'])} to run "
                         f"{', '.join(plan['experiments'])} (length={plan['length']}). Where two "
@@ -107,5 +107,5 @@ def describe_plan(records: list[Record]) -> Iterator[str]:
         yield "\nNotes and errata"
         yield from (paragraph(text(note["text"]), "  ") for note in of_kind["note"])
     cells = (record for record in records if record["kind"] in ("cell", "skip"))
-    for name, group in group_by(cells, lambda record: record["experiment"]).items():
+    for name, group in group_by(cells, lambda record: text(record["experiment"])).items():
         yield from describe_experiment(name, group)
