@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "bench/advice/advice.h"
-#include "bench/statistics/statistics.h"
 #include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/figure.h"
@@ -11,7 +10,7 @@
 #include "kernel/log/summary.h"
 #include "kernel/time/clock.h"
 
-enum { WAKE, STORE, TAIL, SIBLING, POWER, BREAK_EVEN, COLUMNS };
+enum { WAKE, STORE, TAIL, SLOWEST, SIBLING, POWER, BREAK_EVEN, COLUMNS };
 
 struct row {
     const struct idle_method *idle;
@@ -55,12 +54,12 @@ static struct row row_of(const struct basis *basis, const struct idle_method *me
                                                                       : NULL};
     row.figures[WAKE] = value_of(&row, profile.typical);
     row.figures[STORE] = value_of(&row, profile.by_store);
-    row.figures[TAIL] =
-        slowest && slowest->samples >= SAMPLES_TO_SHOW_P99 ? slowest->p99.value : UNKNOWN;
+    row.figures[TAIL] = slowest && row.is_bounded ? slowest->p99.value : UNKNOWN;
+    row.figures[SLOWEST] = slowest && !row.is_bounded ? slowest->max : UNKNOWN;
     row.figures[SIBLING] = work_lost(beside, work_at(basis, LEVEL_CORE, 1, halt)).value;
     row.figures[POWER] = profile.costs ? profile.costs->watts : UNKNOWN;
     row.figures[BREAK_EVEN] = profile.costs ? profile.costs->estimate.value : UNKNOWN;
-    cite(&row.citations, slowest, "p99");
+    cite(&row.citations, slowest, row.is_bounded ? "p99" : "max");
     cite(&row.citations, beside, "value");
     cite(&row.citations, profile.costs, "break_even_ns");
     return row;
@@ -68,8 +67,8 @@ static struct row row_of(const struct basis *basis, const struct idle_method *me
 
 static void record_row(const struct row *row)
 {
-    static const char *const names[COLUMNS] = {"latency",         "store_latency", "p99",
-                                               "sibling_percent", "watts",         "break_even"};
+    static const char *const names[COLUMNS] = {
+        "latency", "store_latency", "p99", "max", "sibling_percent", "watts", "break_even"};
     record_begin("method");
     record_text("idle", row->idle->name);
     record_text("unit", clock_unit());
@@ -94,10 +93,7 @@ static struct figure entry_of(const struct row *row, unsigned column)
     else if (column == POWER)
         APPEND(entry.text, "%s W", FIGURE(value));
     else
-        APPEND(entry.text, "%s%s",
-               column == WAKE && wake_is_by_timer(row->wake) ? "*"
-               : column == TAIL && !row->is_bounded          ? "~"
-                                                             : "",
+        APPEND(entry.text, "%s%s", column == WAKE && wake_is_by_timer(row->wake) ? "*" : "",
                DURATION(value));
     return entry;
 }
@@ -105,14 +101,13 @@ static struct figure entry_of(const struct row *row, unsigned column)
 static void summarise_table(const struct row *rows, unsigned count)
 {
     static const char *const headings[][COLUMNS] = {
-        {"wakes", "by a", "worst", "slows", "package", "pays"},
-        {"in", "store", "p99", "sibling", "power", "after"}};
+        {"wakes", "by a", "worst", "slowest", "slows", "package", "pays"},
+        {"in", "store", "p99", "wake", "sibling", "power", "after"}};
     unsigned widths[COLUMNS] = {0}, name_width = strlen("method");
-    bool has_timer = false, has_rough_tail = false;
+    bool has_timer = false;
     for (const struct row *row = rows; row < rows + count; row++) {
         name_width = MAX(name_width, strlen(row->idle->name));
         has_timer |= wake_is_by_timer(row->wake);
-        has_rough_tail |= is_known(row->figures[TAIL]) && !row->is_bounded;
         for (unsigned i = 0; i < COLUMNS; i++)
             if (is_known(row->figures[i]))
                 widths[i] = MAX(MAX(widths[i], strlen("sibling")), strlen(entry_of(row, i).text));
@@ -127,9 +122,11 @@ static void summarise_table(const struct row *rows, unsigned count)
                        row ? entry_of(row, i).text : headings[at][i]);
         summary_add(SUMMARY_METHODS, "%s  %s", line, row && row->note ? row->note : "");
     }
-    summary_add(SUMMARY_METHODS, "Medians, woken from another CPU.%s%s",
-                has_timer ? " *By a timer." : "",
-                has_rough_tail ? " ~Too few samples to bound it." : "");
+    summary_add(SUMMARY_METHODS, "Medians, woken by an interrupt from another CPU%s.%s%s",
+                has_timer ? ", or * by a timer" : "",
+                widths[SLOWEST] ? " The slowest wake stands in for a p99 of too few samples." : "",
+                widths[BREAK_EVEN] ? " A sleep pays once it has saved more energy than it cost."
+                                   : "");
 }
 
 static void print_methods(const struct basis *basis)
@@ -145,6 +142,11 @@ static void print_methods(const struct basis *basis)
         summarise_table(rows, count);
 }
 
+static const char *what_is_virtual(const struct context *context)
+{
+    return context->machine->is_guest ? "virtual machine" : "model";
+}
+
 static void print_advice(const struct context *context, const struct advice *advice)
 {
     char text[sizeof advice->text + 3 * SETTING_SIZE] = "";
@@ -155,7 +157,7 @@ static void print_advice(const struct context *context, const struct advice *adv
         APPEND(text, " Linux: %s. FreeBSD: %s.", advice->on_linux, advice->on_freebsd);
     console_printf("  %s: %s\n", advice->topic, text);
     if (context->flags & FLAG_VIRTUAL)
-        APPEND(text, " This holds for this virtual machine only.");
+        APPEND(text, " This holds for this %s only.", what_is_virtual(context));
 
     record_begin("advice");
     record_text("topic", advice->topic);
@@ -171,8 +173,9 @@ static void print_advice(const struct context *context, const struct advice *adv
 static void print_topics(const struct basis *basis)
 {
     static struct advice topics[TOPICS];
-    const char *only =
-        basis->context->flags & FLAG_VIRTUAL ? ", for this virtual machine only" : "";
+    char only[48] = "";
+    if (basis->context->flags & FLAG_VIRTUAL)
+        APPEND(only, ", for this %s only", what_is_virtual(basis->context));
     const char *on_linux = NULL;
     char gist[TOPICS * sizeof topics->brief] = "";
     unsigned given = 0;

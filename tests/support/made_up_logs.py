@@ -108,6 +108,6 @@ def rich_boot(seed=1, slowdown=1.0, **machine):
          "break_even_ns": {"value": 310_000, "low": 290_000, "high": 330_000}},
         {"kind": "audit", "check": "claimed-latency", "outcome": "fail", "evidence": [14, 12],
          "text": "C6 claims 20 us."},
-        {"kind": "advice", "topic": "idle", "text": "Use HLT below 20 us.", "evidence": [12]},
+        {"kind": "advice", "topic": "naps", "text": "Use HLT below 20 us.", "evidence": [12]},
     ]
     return boot_of(*records, **machine)

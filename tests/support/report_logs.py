@@ -11,8 +11,8 @@ SCENES = {
                "budget=20us", ""),
     "server": (machines.SERVER, "run=wake,kick,turbo,placement,heat,matrix,smi,soak length=quick "
                "duration=2s", "smi_every_ns=5e8"),
-    "before": (machines.LAPTOP, "run=wake,turbo samples=120 length=quick", ""),
-    "after": (machines.LAPTOP, "run=wake,turbo samples=120 length=quick pstate=firmware",
+    "before": (machines.LAPTOP, "run=wake,turbo samples=400 length=quick", ""),
+    "after": (machines.LAPTOP, "run=wake,turbo samples=400 length=quick pstate=firmware",
               "seed=2 ipi_ns=600"),
     "failed-check": (machines.DESKTOP, "run=wake length=quick", "delay_share=0"),
     "dead-cpu": (machines.DESKTOP, "run=wake length=quick", "last_cpu_dead=1"),

@@ -107,7 +107,7 @@ def test_the_first_screen_has_trust_differences_and_advice(browser, page_of):
         each => !each.children.length && each.checkVisibility()
         && each.getBoundingClientRect().bottom < innerHeight).map(each => each.textContent)""")
     assert {"Kaby Lake @ 1.80GHz", "pstate", "What to do", "Chart"} <= set(seen)
-    assert any("passed its 4 self-checks" in text for text in seen)
+    assert any("The self-check passed" in text for text in seen)
 
 
 def test_a_long_table_keeps_its_headings_in_view(browser, page_of):

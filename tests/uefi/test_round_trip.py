@@ -48,7 +48,8 @@ def test_boot_comes_back_and_collect_leaves_only_the_log(guest):
 
     shown = guest.run("echo older >mine.log; idlebench collect --log mine.log")
     assert shown.startswith("idlebench: the earlier mine.log is kept")
-    assert "the log is saved as mine.log" in shown and "emulated" in shown
+    assert "the log is saved as mine.log" in shown and "Emulated" in shown
+    assert len(shown.splitlines()) <= 50 and "show mine.log" in shown
     log = guest.read("mine.log")
     assert records_in(log) == records_in(printed)
     boot = parse(log)

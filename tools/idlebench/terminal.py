@@ -2,12 +2,14 @@
 
 import io
 import os
+import shutil
 import sys
 import textwrap
 from contextlib import suppress
 from typing import Any
 
 WIDTH = 80
+LEAST_WIDTH = 40
 
 
 class NamedFile(io.FileIO):
@@ -59,9 +61,15 @@ def tell(message: str) -> None:
         discard(sys.stderr)
 
 
-def paragraph(text: str, indent: str = "") -> str:
-    """Text wrapped for 80 columns, with further lines indented a little more."""
-    if len(indent) + len(text) <= WIDTH:
+def columns() -> int:
+    """Of $COLUMNS, or else of the terminal. A pipe or a file gets the usual width."""
+    return max(shutil.get_terminal_size((WIDTH, 0)).columns, LEAST_WIDTH)
+
+
+def paragraph(text: str, indent: str = "", width: int | None = None) -> str:
+    """Wrapped, with further lines indented a little more. Only for a given width do words break."""
+    if len(indent) + len(text) <= (width or WIDTH):
         return indent + text
-    return textwrap.fill(text, WIDTH, initial_indent=indent, subsequent_indent=indent + "  ",
-                         break_long_words=False, break_on_hyphens=False)
+    return textwrap.fill(text, width or WIDTH, initial_indent=indent,
+                         subsequent_indent=indent + "  ", break_long_words=bool(width),
+                         break_on_hyphens=False)

@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
 def idlebench(monkeypatch, capsys, tmp_path):
     """Runs the command within this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setattr(cli, "unwind_on_signals", lambda: None)
 
     def run(*words):

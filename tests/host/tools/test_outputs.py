@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from idlebench.log.model import Estimate
 from idlebench.qr.records import as_log
-from idlebench.views.findings import FLAGS
+from idlebench.views.glossary import FLAGS
 from idlebench.views.quantities import with_interval
 from support.command_output import chart_texts, chart_titled, rows, table_rows
 from support.made_up_logs import boot_of, result, rich_boot, survey_boot, to_log
@@ -25,13 +25,13 @@ NOVEL = result("novel", {"colour": "red"}, "wobble", "furlongs", [3, 4, 5], sway
 
 @pytest.mark.parametrize("estimate, unit, expected", [
     ((41, 41, 41), "ns", "41 ns (41 to 41)"),
-    ((10041, 10041, 10041), "ns", "10.041 µs (10.041 to 10.041)"),
-    ((1234.5, 1200, 1290), "ns", "1.234 µs (1.200 to 1.290)"),
+    ((10041, 10041, 10041), "ns", "10.041 us (10.041 to 10.041)"),
+    ((1234.5, 1200, 1290), "ns", "1.234 us (1.200 to 1.290)"),
     ((2_000_100, 2_000_050, 2_000_150), "work/s", "2.00010M work/s (2.00005 to 2.00015)"),
     ((0, -0.5, 0.5), "%", "0.0% (-0.5 to 0.5)"),
     ((-0.3, -8, 8), "%", "0% (-8 to 8)"),
     ((3, None, None), "count", "3"),
-    ((28_964, 2_936, 7_058_228), "ns", "29 µs (2.9 µs to 7.1 ms)"),
+    ((28_964, 2_936, 7_058_228), "ns", "29 us (2.9 us to 7.1 ms)"),
     ((1500, None, None), "ticks", "1,500 ticks"),
     ((None, None, None), "ns", "-"),
 ])
@@ -42,20 +42,20 @@ def test_figures_keep_the_digits_that_matter(estimate, unit, expected):
 def test_show_has_tables_verdicts_and_advice(idlebench, save):
     status, out, err = idlebench("show", save("x.log", rich_boot()))
     assert (status, err) == (0, "")
-    assert ["C6", "ipi", "97.5"] in rows(out) and "For all: Bzy_MHz 3400." in out
-    assert ["heat", "temperature", "idle=hlt", "45 °C", "45 °C", "47 °C", "47 °C"] in rows(out)
-    assert "turbo, confirmed: Deep sleep buys turbo. Measured: 2.70% (2.50 to 2.90)." in out
+    assert ["C6", "ipi", "97.5"] in rows(out) and "For all: busy clock (MHz) 3400." in out
+    assert ["heat", "hlt", "45 °C", "45 °C", "47 °C", "47 °C"] in rows(out)
+    assert 'Confirmed: "Deep sleep buys turbo". Measured: 2.70% (2.50 to 2.90).' in out
     assert "Use HLT below 20 us." in out and "no second package" in out
     assert "mulated" not in out
-    assert out.endswith("\nWarnings\n  Firmware audit, fail: C6 claims 20 us.\n")
+    assert "take care:\n  Firmware audit, fail: C6 claims 20 us.\n" in out
 
 
 def test_states_and_the_audit_reach_terminal_and_page(idlebench, save):
     log = save("x.log", rich_boot())
     out, page = idlebench("show", log).out, idlebench("report", log, "-o", "-").out
-    assert ["C6", "ipi", "39.7 µs (39.0 to 40.1)", "52 µs", "88 µs", "25 µs"] in rows(out)
-    assert ["C6", "97.5%", "2.5 W", "310 µs (290 to 330)", "hlt"] in rows(out)
-    assert "fail: C6 claims 20 us. [records 14, 12]" in out and "C6 claims 20 us." in page
+    assert ["C6", "ipi", "39.7 us (39.0 to 40.1)", "52 us", "88 us", "25 us"] in rows(out)
+    assert ["C6", "97.5%", "2.5 W", "310 us (290 to 330)", "hlt"] in rows(out)
+    assert "\n  fail: C6 claims 20 us." in out and "C6 claims 20 µs." in page
     assert {"by IPI", "39.7 µs", "all asleep", "88 µs"} <= set(
         chart_titled(page, "Idle states: exit latency"))
     assert "310 µs" in chart_titled(page, "Idle states: break-even time")
@@ -78,14 +78,14 @@ def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
 
 def test_every_flag_of_the_kernel_is_explained():
     names = re.findall(r"{FLAG_\w+, '.', \"(.+?)\"", (ROOT / "bench/output/flags.c").read_text())
-    assert set(names) == {"virtual", "hosted", *FLAGS}
+    assert set(names) == set(FLAGS)
 
 
 def test_parts_of_an_experiment_that_share_no_factor_get_tables_of_their_own(idlebench, save):
     out = idlebench("show", save("x.log", boot_of(*(
         result("placement", {name: level, "core_type": "big"}, "rate", "", [1, 1])
         for name in ("destination", "policy") for level in "ab")))).out
-    assert [row[0] for row in rows(out) if "core_type" in row] == ["destination", "policy"]
+    assert [row[0] for row in rows(out) if "rate" in row] == ["destination", "policy"]
 
 
 def test_a_number_too_large_for_a_float_is_exported_as_null(idlebench):

@@ -8,6 +8,7 @@ import pytest
 from idlebench.log.model import Histogram
 from idlebench.report.claims import EFFECTS
 from idlebench.report.colours import BOOTS, ramp
+from idlebench.report.drawing.canvas import typeset
 from idlebench.report.figures import short_figure, tail
 from support.command_output import chart_texts, chart_titled, charts, table_rows
 from support.made_up_logs import boot_of, result, rich_boot
@@ -41,6 +42,10 @@ def latencies(scene, **factors):
             and factors.items() <= record["factors"].items()]
 
 
+def time(ns):
+    return typeset(short_figure(ns, "ns"))
+
+
 def colours_in(svgs):
     return set(re.findall(r'(?:fill|stroke)="(#\w+)"', "".join(svgs)))
 
@@ -49,7 +54,7 @@ def test_two_boots_of_a_laptop_lose_no_result_from_their_charts(report):
     page = report(before=log_of("before"), after=log_of("after"))
     texts = chart_titled(page, "Waking up: latency")
     drawn = [(letter, figure) for letter, figure in zip(texts, texts[1:]) if letter in ("A", "B")]
-    measured = [(letter, short_figure(record["value"], "ns"))
+    measured = [(letter, time(record["value"]))
                 for letter, scene in zip("AB", ("before", "after")) for record in latencies(scene)]
     assert len(measured) > 120 and sorted(drawn) == sorted(measured)
     tails = [svg for svg in charts(page) if "Waking up: latency in the tail" in svg]
@@ -98,8 +103,7 @@ def test_axes_and_columns_have_plain_names(report):
         row[:5] for row in table_rows(page)]
 
 
-@pytest.mark.parametrize("samples, key", [
-    (99, []), (100, ["p99, from too few samples to bound it"]), (368, ["p99"])])
+@pytest.mark.parametrize("samples, key", [(367, []), (368, ["p99"])])
 def test_a_chart_has_a_p99_only_if_the_samples_support_it(idlebench, save, samples, key):
     (texts,) = chart_texts(page_of(
         idlebench, save, result("wake", {}, "latency", "ns", [5, 6], n=samples, p99=9)))
@@ -121,6 +125,27 @@ def test_advice_comes_first_and_links_to_the_chart_and_row_that_it_cites(idleben
         r'.*?href="#(.*?)">Table.*Deep sleep buys turbo', page, re.DOTALL).groups()
     assert re.search(rf'id="{chart}">\s*<img[^>]* alt="Waking up: latency\.', page)
     assert table_rows(re.search(rf'<tr id="{row}".*', page)[0])[0][:3] == ["hlt", "ipi", figure]
+
+
+def test_it_opens_with_the_answer_for_the_budget_asked_for(idlebench):
+    Path("x.log").write_bytes(log_of("hybrid"))
+    page = idlebench("report", "x.log", "-o", "-", "--budget", "10ms").out
+    assert headings(page)[:2] == ["Idle methods (emulated)", "What to do"]
+    assert "wakes within 10 ms is mwait-c10" in page and not re.search(r"\d us\b", page)
+    (logged,) = [each for each in records_of("hybrid")
+                 if (each["kind"], each.get("idle")) == ("method", "hlt")]
+    table = table_rows(page[page.index('id="methods"'):page.index('id="advice"')])
+    assert ["hlt", time(logged["latency"])] in [row[:2] for row in table]
+
+
+def test_advice_that_rests_on_a_tail_cites_the_tail_and_links_to_its_chart(idlebench):
+    Path("x.log").write_bytes(log_of("before"))
+    page = idlebench("report", "x.log", "-o", "-", "--budget", "20us").out
+    said, cited, chart = re.search(
+        r'p99 of up to ([\d.]+ µs).*?<b>p99 [^<]*at most ([^)]*).*?href="#(.*?)"', page, re.S
+    ).groups()
+    assert said == cited
+    assert re.search(rf'id="{chart}">\s*<img[^>]* alt="Waking up: latency in the tail', page)
 
 
 def test_a_citation_of_a_lost_record_says_so(idlebench, save):
@@ -191,7 +216,7 @@ def test_the_floor_stands_beside_linux_near_the_top(report):
 
     def floor(idle, more=0, **factors):
         (found,) = latencies("before", idle=idle, **factors)
-        return short_figure(found["value"] + more, "ns")
+        return time(found["value"] + more)
 
     linux, _, metal, _, added = rows["pause", "woken by its own timer"]
     assert (linux, metal, added) == (

@@ -6,15 +6,16 @@ from support.made_up_logs import survey_boot
 
 def test_show_orders_the_matrix_by_topology(idlebench, save):
     out = idlebench("show", save("x.log", survey_boot(2, 1, 2))).out
-    start = rows(out).index(["package", "llc", "core", "sleeper", "by 0", "by 2", "by 1", "by 3"])
-    assert rows(out)[start + 1:start + 6] == [
+    start = rows(out).index(
+        ["package", "last cache", "core", "sleeper", "by 0", "by 2", "by 1", "by 3"])
+    assert rows(out)[start + 1:start + 5] == [
         ["0", "0", "0", "0", "-", "1", "2.3", "2.3"],
         ["0", "0", "0", "2", "6", "-", "7.3", "7.3"],
         ["1", "1", "1", "1", "2.3", "2.3", "-", "1"],
         ["1", "1", "1", "3", "2.3", "2.3", "1", "-"],
-        ["Figures are medians in µs."],
     ]
-    assert ["hlt", "90,000", "2.6 µs"] in rows(out) and "partial" not in out
+    assert "Figures are medians in us." in out
+    assert ["hlt", "90,000", "2.6 us"] in rows(out) and "partial" not in out
     assert "smi: fail: one long gap." in out
 
 
@@ -22,8 +23,8 @@ def test_a_soak_that_died_leaves_partial_results(idlebench, save):
     log = save("x.log", survey_boot(1, 2, 1)[:-3])
     status, out, _ = idlebench("show", log)
     assert status == 1
-    assert "after 240 s of 600 s" in out and ["hlt", "36,000", "2", "0", "2.5 µs"] in rows(out)
-    assert "after 300 s of 600 s" in out and ["45,000", "2", "0", "2.5 µs"] in rows(out)
+    assert "after 240 s of 600 s" in out and ["hlt", "36,000", "2", "0", "2.5 us"] in rows(out)
+    assert "after 300 s of 600 s" in out and ["45,000", "2", "0", "2.5 us"] in rows(out)
     assert "partial results after 240 s" in idlebench("report", log, "-o", "-").out
 
 

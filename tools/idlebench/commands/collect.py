@@ -1,5 +1,5 @@
-"""After 'idlebench boot': copy the log from the EFI system partition, show it, and remove what
-'boot' added. Before the reboot, this cancels it."""
+"""After 'idlebench boot': copy the log from the EFI system partition, show its answer, and remove
+what 'boot' added. Before the reboot, this cancels it."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ from idlebench.commands import show
 from idlebench.errors import FAILED, CommandError, InputError, RunError
 from idlebench.files import create_log
 from idlebench.log.reader import read_log
+from idlebench.log.recorder import tell_next_command
 from idlebench.reboot import grub, uefi, variables
 from idlebench.reboot.partition import find_partitions
 from idlebench.reboot.system import need_root
@@ -51,7 +52,7 @@ def show_answer(log: Path) -> int:
     show.add_arguments(parser)
     name = os.path.join(os.curdir, log)  # even if it starts with a dash
     try:
-        status = show.main(parser.parse_args([name]))
+        status = show.main(parser.parse_args([name, "--brief"]))
         if not read_log(name)[-1].all("end"):
             tell(CUT_SHORT)
         return status
@@ -77,6 +78,7 @@ def collect_under_uefi(arguments: argparse.Namespace) -> int:
     status = show_answer(copy)
     uefi.remove(partitions)
     tell(f"the log is saved as {copy}; the boot entry and the files of 'boot' are removed")
+    tell_next_command(str(copy))
     return status
 
 

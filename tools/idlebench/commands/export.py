@@ -11,8 +11,9 @@ import sys
 
 from idlebench.errors import InputError
 from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs, report_faults
-from idlebench.log.model import Factors, Result, Run, Scalar, numbers, text
+from idlebench.log.model import Result, Run, Scalar, numbers
 from idlebench.log.records import DECODER, Record
+from idlebench.log.selection import Condition, add_only_option, select
 from idlebench.views.driver_table import COLUMNS, driver_rows
 from idlebench.views.findings import processor
 from idlebench.views.quantities import describe
@@ -22,32 +23,14 @@ BEFORE_FACTORS = ("boot", "seq", "virtual", "processor", "experiment")
 AFTER_FACTORS = ("metric", "unit", "better", "value", "low", "high", "n", "flags", "cpus")
 # In many locales a spreadsheet starts a new cell at a semicolon.
 FORMULA = re.compile(r'(?:^|(?<=;))(?=[ "]*[-=+@])')
-Conditions = list[tuple[str, list[str]]]
-
-
-def condition(word: str) -> tuple[str, list[str]]:
-    name, values = word.lower().split("=", 1)
-    return name.strip(), [value.strip() for value in values.split(",")]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", metavar="LOG", help=LOG_HELP)
     parser.add_argument("--format", type=str.lower, default="json",
                         choices=("json", "csv", "ministat", "cpuidle"), help="default: json")
-    parser.add_argument("--only", type=condition, action="append", default=[],
-                        metavar="NAME=VALUE,...",
-                        help="keep just the results with this experiment, metric or factor; "
-                             "may be repeated")
+    add_only_option(parser)
     add_boot_option(parser)
-
-
-def matches(known: Factors, conditions: Conditions) -> bool:
-    return all(text(known.get(name)).lower() in values for name, values in conditions)
-
-
-def selected(result: Result, conditions: Conditions) -> bool:
-    return matches(result.factors | {"experiment": result.experiment, "metric": result.metric},
-                   conditions)
 
 
 def as_json(record: Record) -> str:
@@ -103,10 +86,10 @@ def write_ministat(results: list[Result]) -> None:
         print(*(value for value in row if value is not None), sep="\t")
 
 
-def write_cpuidle(runs: list[Run], conditions: Conditions) -> None:
+def write_cpuidle(runs: list[Run], conditions: list[Condition]) -> None:
     rows: list[list[Scalar]] = [[run.number, run.virtual, processor(run), *row.values()]
                                 for run in runs for row in driver_rows(run)
-                                if matches(row, conditions)]
+                                if all(wanted.holds_for(row) for wanted in conditions)]
     if not rows:
         raise InputError("no idle state matches --only" if conditions else
                          "the log has no idle state of the hardware: boot with run=depth")
@@ -123,9 +106,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.format == "json" and not arguments.only:
         write_json([record for run in runs for record in run.boot.records])
         return report_faults(runs)
-    results = [r for run in runs for r in run.results if selected(r, arguments.only)]
-    if arguments.only and not results:
-        raise InputError("no result matches --only: 'idlebench show' lists those in the log")
+    results = select(runs, arguments.only)
     if arguments.format == "json":
         write_json([result.record for result in results])
     else:

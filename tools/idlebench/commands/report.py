@@ -11,6 +11,7 @@ from idlebench.log.reader import MAX_BYTES
 from idlebench.log.records import START, as_lines
 from idlebench.report.page import render
 from idlebench.terminal import tell
+from idlebench.views.answer import add_budget_option
 from idlebench.views.tables import by_metric
 
 MAX_RUNS = 12
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("logs", metavar="LOG", nargs="+", help=LOG_HELP)
     parser.add_argument("-o", "--output", metavar="FILE", required=True,
                         help="the page to write, or - for standard output")
+    add_budget_option(parser)
     add_boot_option(parser)
 
 
@@ -43,7 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
     for index, run in enumerate(runs if len(runs) > 1 else []):
         run.index, run.letter = index, letter(index)
     path = None if arguments.output == "-" else Path(arguments.output)
-    write_output(path, render(runs).encode(), arguments.logs)
+    write_output(path, render(runs, arguments.budget).encode(), arguments.logs)
     if path:
         tell(f"the report is {arguments.output}")
     return report_faults(runs)

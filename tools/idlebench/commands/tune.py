@@ -15,7 +15,7 @@ from idlebench.terminal import tell
 from idlebench.tuning import linux
 from idlebench.tuning.choice import Chooser
 from idlebench.tuning.script import script
-from idlebench.views.findings import emulation_notice, failed_checks, processor
+from idlebench.views.findings import failed_checks, origin_notice, processor
 
 # A `machine` record's fields, and their names in /proc/cpuinfo.
 IDENTITY = {"vendor": "vendor_id", "family": "cpu family", "model": "model", "brand": "model name"}
@@ -104,7 +104,7 @@ def main(arguments: argparse.Namespace) -> int:
     reasons = [text(each["text"]).partition(" Linux: ")[0] for each in answer.all("advice")
                if each["topic"] == ("budget" if chooser.budget_ns else "idle")]
     heading = [f"Sets Linux's idle states as {run.name} advises for {processor(run)}.",
-               *filter(None, [emulation_notice(run)]), *reasons]
+               *filter(None, [origin_notice(run)]), *reasons]
     live = live_command(chooser.budget_ns, arguments.cpus and list(states))
     write_output(None, os.fsencode(script(heading, str(sysfs), groups, live)))
     for group in groups:

@@ -4,12 +4,15 @@ import argparse
 import itertools
 import re
 import shlex
+import shutil
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
 from idlebench.errors import DONE, FAILED, UNUSABLE, RunError
+from idlebench.files import is_same
 from idlebench.log.echo import Echo
 from idlebench.log.follower import Follower
 from idlebench.log.inputs import report_faults, runs_of
@@ -40,6 +43,13 @@ def add_log_option(parser: argparse.ArgumentParser) -> None:
 def add_brief_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--brief", action="store_true",
                         help="show only the answer; the log still has everything")
+
+
+def tell_next_command(log: str) -> None:
+    """As it must be typed: in the source tree, the command is not on PATH."""
+    is_on_path = (found := shutil.which("idlebench")) and is_same(Path(found), sys.argv[0])
+    words = ["idlebench" if is_on_path else sys.argv[0], "show", "./" * log.startswith("-") + log]
+    tell(f"for every table: {shlex.join(words)}")
 
 
 class Recording:
@@ -108,5 +118,5 @@ class Recording:
         if not self.store.finish():
             return UNUSABLE
         if self.is_brief and self.ended:
-            tell(f"for every table, run: idlebench show {shlex.quote(self.log.name)}")
+            tell_next_command(self.log.name)
         return status or (UNUSABLE if self.echo.has_failed else DONE)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from idlebench.log.model import Factors, Run, group_by
-from idlebench.report import words
 from idlebench.report.charts import Charts
 from idlebench.report.drawing.canvas import DASHES, Pen
 from idlebench.report.drawing.dots import Dot, Group, Row
 from idlebench.report.drawing.frame import Entry, line_entry
 from idlebench.report.drawing.lines import Line, Panel, Step
+from idlebench.views import words
 from idlebench.views.tables import names_in
 
 MOST_DASHED_LINES = 8  # in a panel

@@ -13,6 +13,7 @@ from idlebench.report.drawing.canvas import Canvas, Pen
 from idlebench.report.drawing.frame import NARROW, WIDE, Entry, Frame, Image, marker_entry, render
 from idlebench.report.drawing.scale import Scale
 from idlebench.views import findings
+from idlebench.views.glossary import FLAGS
 
 
 class Chart(NamedTuple):
@@ -43,7 +44,7 @@ def source(runs: Sequence[Run]) -> str:
 
 
 def alerts(runs: Sequence[Run], flags: Iterable[str]) -> list[str]:
-    found = [f"Flagged {flag}{': ' * (flag in findings.FLAGS)}{findings.FLAGS.get(flag, '')}."
+    found = [f"Flagged {flag}: {FLAGS[flag].meaning}." if flag in FLAGS else f"Flagged {flag}."
              for flag in sorted(flags)]
     for host, same in group_by((run for run in runs if run.virtual), lambda r: r.virtual).items():
         which = f" ({file_names(same)})" if len(same) < len(runs) else ""
@@ -61,7 +62,7 @@ class Charts:
         self.colours = colours
         self.count = 0
         self.failed_checks = cache(findings.failed_checks)
-        self.showing: dict[str, str] = {}  # from a record's anchor to its first chart's
+        self.showing: dict[str, list[str]] = {}  # from a record's anchor to those of its charts
 
     def make(self, frame: Frame, plot: Callable[[Canvas], None],
              shown: Sequence[Shown | dots.Dot | lines.Step], small: bool = False) -> Chart:
@@ -73,7 +74,7 @@ class Charts:
         self.count += 1
         name = f"chart-{self.count}"
         for item in shown:
-            self.showing.setdefault(anchor(item.run, item.record), name)
+            self.showing.setdefault(anchor(item.run, item.record), []).append(name)
         widths = {"small": NARROW} if small else {"wide": WIDE, "narrow": NARROW}
         return Chart(name, f"{frame.title}. {frame.about}".strip(),
                      {layout: render(frame, plot, width) for layout, width in widths.items()})

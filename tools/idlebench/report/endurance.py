@@ -5,7 +5,6 @@ from functools import partial
 
 from idlebench.log.model import Estimate, Histogram, Run, number, text
 from idlebench.log.records import Record
-from idlebench.report import words
 from idlebench.report.arrangement import Curve
 from idlebench.report.charts import Chart, Charts, Shown
 from idlebench.report.drawing.bars import LIMIT_PEN, draw_bars
@@ -13,6 +12,7 @@ from idlebench.report.drawing.frame import Frame, line_entry
 from idlebench.report.drawing.lines import Step
 from idlebench.report.drawing.scale import Scale
 from idlebench.report.figures import line_charts
+from idlebench.views import words
 from idlebench.views.quantities import quantity
 from idlebench.views.totals import counts, heartbeats
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from idlebench.log.model import Result, Run, group_by, text
-from idlebench.report import words
 from idlebench.report.charts import Chart, Charts
 from idlebench.report.claims import Claim, claims
 from idlebench.report.endurance import endurance_charts
 from idlebench.report.figures import result_charts, series_charts
 from idlebench.report.sheets import Sheet, result_sheets, sheet
-from idlebench.views import tables, totals
+from idlebench.views import tables, totals, words
 
 # Cross-checks come last, and folded. So does a metric whose change from a baseline has a chart.
 MINOR = ("round_trip", "waker_cost", "latency_difference", "cycles", "residual", "irq7")
@@ -33,6 +32,7 @@ class Experiment(NamedTuple):
     title: str
     is_hosted: bool
     conclusions: list[tuple[Run, str]]
+    terms: list[str]
     claims: list[Claim]
     metrics: list[Metric]
 
@@ -87,6 +87,7 @@ def experiments(charts: Charts, runs: Sequence[Run]) -> list[Experiment]:
         said = [(run, words.capital(words.spoken(sentence))) for run in runs
                 for topic, sentence in totals.conclusions(run) if topic == name]
         title = words.EXPERIMENTS.get(name, name) + ", under Linux" * hosted
-        found.append(Experiment(anchor, name, title, hosted, said, judged.get(name, []),
+        terms = words.level_meanings(result.factors for result in results.get(name, []))
+        found.append(Experiment(anchor, name, title, hosted, said, terms, judged.get(name, []),
                                 sorted(metrics, key=prominence)))
     return found

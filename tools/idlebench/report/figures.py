@@ -7,7 +7,6 @@ from functools import partial
 from idlebench.log.model import (Estimate, Histogram, Result, Run, array, fields, group_by, number,
                                  text)
 from idlebench.log.records import Record
-from idlebench.report import words
 from idlebench.report.arrangement import Curve, as_groups, as_panels
 from idlebench.report.charts import Chart, Charts, Shown
 from idlebench.report.drawing.canvas import Pen
@@ -16,8 +15,9 @@ from idlebench.report.drawing.frame import Frame, marker_entry
 from idlebench.report.drawing.heat_map import draw_heat_map
 from idlebench.report.drawing.lines import INTERVAL, LinePlot, Step
 from idlebench.report.drawing.scale import SHARE, Scale
+from idlebench.views import words
 from idlebench.views.matrix import PAIR_FACTORS, Matrix, matrices
-from idlebench.views.percentiles import LEAST_SAMPLES, LEAST_TO_BOUND_P99, percentile
+from idlebench.views.percentiles import TOO_FEW, percentile
 from idlebench.views.quantities import UNKNOWN, field_unit, quantity
 
 LEAST_SWEEP = 3  # a line through two levels would suggest a shape that nobody measured
@@ -42,7 +42,7 @@ def short_figure(value: float | None, unit: str, signed: bool = False) -> str:
     if value is None:
         return UNKNOWN
     value = round(value, 2) if signed and unit == "%" else value
-    value = float(f"{value:.3g}") if abs(value) < 1000 or unit == "ns" else value
+    value = float(f"{value:.3g}") if abs(value) < 1000 else value
     return "+" * (signed and value > 0) + quantity(value or 0, unit if len(unit) < 4 else "")
 
 
@@ -125,7 +125,7 @@ def swept_factor(results: Sequence[Result]) -> str | None:
 def sweep_charts(charts: Charts, results: Sequence[Result], along: str,
                  of_p99: bool = False) -> list[Chart]:
     def step(result: Result) -> Step:
-        y = Estimate(percentile(result).value, None, None) if of_p99 else result.estimate
+        y = Estimate(percentile(result), None, None) if of_p99 else result.estimate
         return Step(result.run, result.record, float(result.factors[along] or 0), y, result.caveats)
 
     first = results[0]
@@ -135,10 +135,7 @@ def sweep_charts(charts: Charts, results: Sequence[Result], along: str,
               for line in sweep_lines(results, along)]
     frame, label = frame_of(first, f"by {words.heading(along)}"), subject(first)
     if of_p99:
-        about = f"Only results with at least {LEAST_SAMPLES['p99']} samples have a p99."
-        if any(percentile(result).unbounded for result in results):
-            about += f" Some have under {LEAST_TO_BOUND_P99}, too few to bound it."
-        frame, label = frame_of(first, f"at p99, by {words.heading(along)}", about), "p99"
+        frame, label = frame_of(first, f"at p99, by {words.heading(along)}", TOO_FEW), "p99"
     return line_charts(
         charts, frame, curves,
         lambda xs: Scale(xs, field_unit(along), words.capital(words.heading(along)),

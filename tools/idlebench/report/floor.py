@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from idlebench.log.model import Factors, Result, Run, group_by
-from idlebench.report import words
 from idlebench.report.charts import Chart, Charts
 from idlebench.report.drawing.canvas import Pen
 from idlebench.report.drawing.dots import Dot, Group, Row
 from idlebench.report.drawing.frame import Frame, marker_entry
 from idlebench.report.figures import dot_of, sentences, short_figure
 from idlebench.report.sheets import Sheet
-from idlebench.views.percentiles import UNBOUNDED_MARK, UNBOUNDED_NOTE, percentile
+from idlebench.views import words
+from idlebench.views.percentiles import TOO_FEW, is_withheld, percentile
 from idlebench.views.tables import Column, Table, emulated_label
 
 SIGNATURE = ("vendor", "brand", "family", "model", "stepping")
@@ -82,8 +82,7 @@ def median(result: Result) -> str:
 
 
 def p99(result: Result) -> str:
-    tail = percentile(result)
-    return short_figure(tail.value, result.unit) + UNBOUNDED_MARK * tail.unbounded
+    return short_figure(percentile(result), result.unit)
 
 
 def as_sheet(title: str, rows: Sequence[tuple[Result, Result]], more: Sequence[Column],
@@ -98,7 +97,7 @@ def as_sheet(title: str, rows: Sequence[tuple[Result, Result]], more: Sequence[C
         Column("median in Linux", [median(hosted) for hosted, _ in rows], True),
         Column("p99 in Linux", [p99(hosted) for hosted, _ in rows], True),
         *more,
-    ], f"{note} {UNBOUNDED_NOTE * any(percentile(r).unbounded for r in shown)}".strip()))
+    ], f"{note} {TOO_FEW * any(map(is_withheld, shown))}".strip()))
 
 
 def like_for_like(found: Sequence[Match]) -> Sheet:

@@ -6,16 +6,17 @@ from pathlib import Path
 import jinja2
 
 from idlebench.log.model import Run, fields, group_by
-from idlebench.report.answer import advice_by_topic, answer_of, trust
 from idlebench.report.charts import Charts
 from idlebench.report.citations import Citations
 from idlebench.report.colours import Colours
+from idlebench.report.drawing.canvas import typeset
 from idlebench.report.experiments import experiments
 from idlebench.report.floor import floor
 from idlebench.report.sheets import Sheet, record_sheet, sheet
 from idlebench.report.states import state_charts
 from idlebench.report.topology import topology
 from idlebench.views import findings, tables
+from idlebench.views.answer import advice, advice_by_topic, answer_for, methods_table, trust
 from idlebench.views.configuration import differences
 from idlebench.views.quantities import level
 from idlebench.views.states import state_tables
@@ -39,7 +40,8 @@ def description(runs: Sequence[Run]) -> Table:
     ])
 
 
-def render(runs: Sequence[Run]) -> str:
+def render(runs: Sequence[Run], budget: str | None = None) -> str:
+    answers = {run: answer_for(run, budget) for run in runs}
     # Logs from bare metal and from Linux measure different things, so they are never overlaid.
     kinds = group_by(runs, lambda run: run.hosted)
     metal, hosted = kinds.get(False, []), kinds.get(True, [])
@@ -53,24 +55,28 @@ def render(runs: Sequence[Run]) -> str:
     details = [Sheet(description(runs)),
                *(record_sheet(title, runs, kind) for kind, title in DETAILS.items())]
     checks = sheet(tables.check_table(runs), tables.records_of(runs, "check"))
-    results = [each for section in sections for metric in section.metrics for each in metric.sheets]
-    answers = [(run, answer_of(run)) for run in runs]
+    metrics = [metric for section in sections for metric in section.metrics]
+    results = [each for metric in metrics for each in metric.sheets]
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True,
-        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True,
+        finalize=lambda value: typeset(value) if type(value) is str else value)
     environment.globals.update(
         runs=runs, findings=findings, colours=charts.colours, zip=zip,
-        citations=Citations(charts, [*results, *states, *details, checks]))
+        citations=Citations(charts, [chart for metric in metrics for chart in metric.tails],
+                            [*results, *states, *details, checks]))
     return str(environment.get_template("page.html").render(
         title=" and ".join(dict.fromkeys(map(findings.processor, runs))),
         emulated=tables.emulated_label(runs),
-        notices=group_by(runs, findings.emulation_notice), trust=group_by(runs, trust),
+        notices=group_by(runs, findings.origin_notice), trust=group_by(runs, trust),
+        unsettled=group_by(runs, findings.unsettled_notice),
         checks=checks, has_failed_check=any(map(findings.failed_checks, runs)),
         differences=[Sheet(differences({run.letter: [run] for run in overlay}))
                      for overlay in overlays],
-        methods=[(run, Sheet(answer.methods)) for run, answer in answers if answer.methods],
-        advice=advice_by_topic(answers),
+        methods={run: Sheet(methods_table(run, answer)) for run, answer in answers.items()},
+        advice=advice_by_topic(each for run, answer in answers.items()
+                               for each in advice(run, answer, budget)),
         floor=floor(charts, metal, hosted) if metal and hosted else None,
         audits=[(run, item) for run in runs for item in findings.audit(run)],
         experiments=sections, state_charts=costs, state_sheets=states,

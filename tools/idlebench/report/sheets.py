@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from idlebench.log.model import Result, Run
 from idlebench.log.records import Record
-from idlebench.report import words
 from idlebench.report.charts import anchor
 from idlebench.report.drawing.canvas import BOLD, TEXT_SIZE, text_width
 from idlebench.views import tables
@@ -44,8 +43,7 @@ def longest(column: Column) -> int:
 
 
 def sheet(table: Table, records: Iterable[tuple[Run, Record]] = (), title: str = "") -> Sheet:
-    columns = [column._replace(heading=words.heading(column.heading)) for column in table.columns]
-    return Sheet(Table(title or table.title, columns, table.note),
+    return Sheet(Table(title or table.title, table.in_plain_words().columns, table.note),
                  [anchor(run, record) for run, record in records])
 
 
@@ -73,8 +71,6 @@ def result_sheets(results: Sequence[Result], name: str) -> list[Sheet]:
     figures, *evidence = tables.result_tables(results)
     label = tables.emulated_label(result.run for result in results)
     counters = tables.names_in(result.evidence for result in results)
-    figures.columns = [column._replace(heading=words.metric_name(results[0].metric))
-                       if column.heading == "value" else column for column in figures.columns]
     return [sheet(figures, [(result.run, result.record) for result in results],
                   f"Table of {name}{label}"),
             *(each for table in evidence for each in counter_sheets(table, counters, label))]

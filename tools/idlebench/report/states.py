@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from idlebench.log.model import Estimate, Factors, Run, group_by
-from idlebench.report import words
 from idlebench.report.arrangement import as_groups
 from idlebench.report.charts import Chart, Charts
 from idlebench.report.drawing.canvas import shorten
 from idlebench.report.drawing.dots import CLAIMED, Dot, Group, Row
 from idlebench.report.drawing.frame import Frame
 from idlebench.report.figures import sentences, short_figure
-from idlebench.views.percentiles import Percentile
+from idlebench.views import words
 from idlebench.views.states import State, states
 
 EXIT = ("Median latency at the longest sleep, less that of a polling CPU: for one core, with all "
@@ -18,7 +17,7 @@ EXIT = ("Median latency at the longest sleep, less that of a polling CPU: for on
 BREAK_EVEN = "The idle time from which a state uses less energy than the shallower one."
 
 
-def dot(charts: Charts, state: State, estimate: Estimate, p99: Percentile = Percentile(None),
+def dot(charts: Charts, state: State, estimate: Estimate, p99: float | None = None,
         kind: str = "") -> Dot:
     return Dot(state.run, state.record, charts.colours.pen(state.run, state.text("idle")), estimate,
                short_figure(estimate.value, "ns"), state.caveats, p99=p99,

@@ -46,7 +46,7 @@ def from_depth(state: State) -> Costs:
     notes = []
     if not worst:
         notes.append("no exit latency: it takes a polling method to set against")
-    elif state.p99(worst).value is None or state.p99(worst).unbounded:
+    elif state.p99(worst) is None:
         notes.append(UNBOUNDED)
     if worst and "package_exit_p99_ns" not in tails:
         notes.append("not woken with every CPU asleep")

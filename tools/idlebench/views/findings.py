@@ -1,33 +1,27 @@
 """What a reader must hear first about a run: what it ran on, what it found, what may mislead."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from idlebench.log.model import Estimate, Run, fields, number, numbers, text
+from idlebench.log.model import Estimate, Run, array, fields, number, numbers, text
 from idlebench.log.records import Record
+from idlebench.views.glossary import FLAGS
 from idlebench.views.quantities import describe, level, quantity, with_interval
 
-FLAGS = {
-    "check-failed": "a self-check of the instrument failed in this boot",
-    "not-reached": "the CPU stayed shallower than the state asked for",
-    "lost": "some wake-ups never arrived, and are counted but not timed",
-    "platform-timer": "timed by the HPET or PIT, which adds up to 2 µs",
-    "hot": "the CPU was near its temperature limit, and may have throttled",
-    "unsettled": "the temperature was still moving when a block ended",
-    "no-sleep": "the idle instruction kept returning with nothing to wake it, so this is not the "
-                "cost of a sleep",
-    "tsc-offset": "the two CPUs' clocks disagree, and the offset between them was corrected",
-    "round-trip": "the sleeper's clock may stop, so this is the round trip on the waker's",
-    "smi": "firmware interrupted the measurement",
-}
+# How a verdict's record begins its reason on a virtual machine. People are told so only once.
+GUEST_PREAMBLE = "a virtual machine tests only the procedure; as measured, "
+GUESTS_SETTLE_NOTHING = "A virtual machine cannot settle the published claims about silicon."
+OUTCOMES = {"inconclusive": "not settled", "not-applicable": "does not apply"}
 
 
 @dataclass
 class Verdict:
     run: Run
     experiment: str
-    claim: str
+    statement: str
+    source: str
     outcome: str
     reason: str
     unit: str
@@ -36,29 +30,41 @@ class Verdict:
 
     @classmethod
     def of(cls, run: Run, record: Record) -> "Verdict":
-        experiment, claim, outcome, reason, unit = (
-            text(record.get(name)) for name in ("experiment", "claim", "outcome", "reason", "unit"))
-        if record.get("statement"):
-            claim = f"{text(record['statement'])} ({text(record.get('source'))})"
-        reason = reason and f"Reason: {reason.rstrip('.')}."
+        experiment, source, outcome, reason, unit = (text(record.get(name)) for name in (
+            "experiment", "source", "outcome", "reason", "unit"))
+        statement = text(record.get("statement") or record.get("claim")).rstrip(".")
+        reason = reason and f"Reason: {reason.removeprefix(GUEST_PREAMBLE).rstrip('.')}."
         ends = {number(record.get(name)) for name in ("published_low", "published_high")}
-        return cls(run, experiment, claim, outcome, reason, unit, Estimate.of(record, "effect"),
+        return cls(run, experiment, statement, source, outcome, reason, unit,
+                   Estimate.of(record, "effect"),
                    tuple(sorted(end for end in ends if end is not None)))
 
     @property
+    def claim(self) -> str:
+        return f"{self.statement} ({self.source})" if self.source else self.statement
+
+    @property
+    def outcome_in_words(self) -> str:
+        return OUTCOMES.get(self.outcome, self.outcome)
+
+    @property
+    def measured(self) -> str:
+        how = "Emulated" if self.run.virtual else "Measured"
+        is_known = self.effect.value is not None
+        return f"{how}: {with_interval(self.effect, self.unit)}." if is_known else ""
+
+    @property
     def figures(self) -> str:
-        parts = []
-        if self.effect.value is not None:
-            how = "Emulated" if self.run.virtual else "Measured"
-            parts.append(f"{how}: {with_interval(self.effect, self.unit)}.")
-        if self.published:
-            ends = " to ".join(quantity(end, self.unit) for end in self.published)
-            parts.append(f"Published: {ends}.")
-        return " ".join(parts)
+        ends = " to ".join(quantity(end, self.unit) for end in self.published)
+        return f"{self.measured} {ends and f'Published: {ends}.'}".strip()
 
 
 def verdicts(run: Run) -> list[Verdict]:
     return [Verdict.of(run, record) for record in run.boot.all("verdict")]
+
+
+def unsettled_notice(run: Run) -> str:
+    return GUESTS_SETTLE_NOTHING if run.virtual not in ("", "model") and verdicts(run) else ""
 
 
 class Statement(NamedTuple):
@@ -66,23 +72,14 @@ class Statement(NamedTuple):
 
     heading: str
     text: str
-    cited: list[float]
+    cited: list[tuple[float, str]]  # records by `seq`, each with the field that counts, if known
 
     @classmethod
     def of(cls, record: Record, heading: str) -> "Statement":
+        used = itertools.chain(map(text, array(record.get("evidence_fields"))),
+                               itertools.repeat(""))
         return cls(text(record.get(heading)), text(record.get("text")),
-                   numbers(record.get("evidence")))
-
-    @property
-    def citation(self) -> str:
-        return f"record{'s' * (len(self.cited) > 1)} {', '.join(map(str, self.cited))}"
-
-    def __str__(self) -> str:
-        return f"{self.heading}: {self.text}" + (f" [{self.citation}]" if self.cited else "")
-
-
-def advice(run: Run) -> list[Statement]:
-    return [Statement.of(record, "topic") for record in run.boot.all("advice")]
+                   list(zip(numbers(record.get("evidence")), used)))
 
 
 def audit(run: Run) -> list[Statement]:
@@ -115,14 +112,18 @@ def outline(run: Run) -> str:
     return ", ".join(parts)
 
 
-def emulation_notice(run: Run) -> str:
-    if not run.virtual:
-        return ""
+def origin_notice(run: Run) -> str:
+    """What the figures are of, unless that is bare hardware."""
+    said = []
+    if run.hosted:
+        said.append("Measured under Linux: the figures include what it adds, as it was set up.")
     if run.virtual == "model":
-        return ("Emulated: this ran on idlebench's model of a machine. Its figures were planted, "
-                "and describe the model, not hardware.")
-    return (f"Emulated: this ran on a virtual machine ({run.virtual}). Its figures describe that "
-            "virtual machine, not hardware.")
+        said.append("Emulated: this ran on idlebench's model of a machine. Its figures were "
+                    "planted, and describe the model, not hardware.")
+    elif run.virtual:
+        said.append(f"{'It' if run.hosted else 'Emulated: this'} ran on a virtual machine "
+                    f"({run.virtual}). The figures and the advice describe that, not hardware.")
+    return " ".join(said)
 
 
 def notes(run: Run, warning: bool) -> list[str]:
@@ -145,7 +146,7 @@ def warnings(run: Run) -> list[str]:
     if failed:
         found.append(f"{counted(len(failed), 'CPU')} did not start: APIC ID {', '.join(failed)}.")
     for flag, count in Counter(flag for result in run.results for flag in result.caveats).items():
-        meaning = f": {FLAGS[flag]}" if flag in FLAGS else ""
+        meaning = f": {FLAGS[flag].meaning}" if flag in FLAGS else ""
         found.append(f"Flagged {flag}, {count} of {len(run.results)} results{meaning}.")
     lost = sum(number(result.further.get("lost")) or 0 for result in run.results)
     if lost:

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from idlebench.log.model import Result, Run, group_by, number, numbers, text
-from idlebench.views.quantities import UNKNOWN, describe, scale
+from idlebench.views.quantities import UNKNOWN, scale
 from idlebench.views.tables import Column, Table, emulated_label
+from idlebench.views.words import phrases
 
 PAIR_FACTORS = ("waker", "sleeper", "distance")
 LEVELS = ("package", "llc", "core")
@@ -77,12 +78,12 @@ def places(run: Run, apic_ids: Iterable[float]) -> list[Place]:
 
 def matrices(results: Iterable[Result]) -> list[Matrix]:
     """One for each run and each level of the other factors, among results of one metric."""
-    groups = group_by(filter(pair_of, results), lambda result: (result.run, describe(
+    groups = group_by(filter(pair_of, results), lambda result: (result.run, phrases(
         {name: value for name, value in result.factors.items() if name not in PAIR_FACTORS})))
     found = []
     for (run, levels), group in groups.items():
         by_pair = {pair: result for result in group if (pair := pair_of(result))}
-        title = f"{run.letter} {group[0].metric} with {levels}{emulated_label([run])}".strip()
+        title = f"{run.letter} {group[0].metric} of {levels}{emulated_label([run])}".strip()
         apic_ids = (cpu for pair in by_pair for cpu in pair)
         found.append(Matrix(run, title, group[0].unit, places(run, apic_ids), by_pair))
     return found
@@ -96,10 +97,10 @@ def matrix_table(matrix: Matrix) -> Table:
             *(Column(name, [text(place.groups[index]) or UNKNOWN for place in rows], True)
               for index, name in enumerate(LEVELS)),
             Column("core_type", [place.core_type for place in rows]),
-            Column("sleeper", [text(place.apic_id) for place in rows], True),
+            Column("sleeper", [text(place.apic_id) for place in rows], True, is_key=True),
             *(Column(f"by {text(waker.apic_id)}",
                      [matrix.figure(waker, sleeper) for sleeper in rows], True)
               for waker in rows),
         ],
-        matrix.remarks,
+        f"Rows sleep and columns wake, by APIC ID. {matrix.remarks}",
     )

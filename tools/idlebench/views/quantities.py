@@ -7,7 +7,7 @@ from idlebench.log.model import Estimate, Factors, Scalar
 
 UNKNOWN = "-"
 SCALES = {
-    "ns": ((1e9, " s"), (1e6, " ms"), (1e3, " µs")),
+    "ns": ((1e9, " s"), (1e6, " ms"), (1e3, " us")),
     "Hz": ((1e9, " GHz"), (1e6, " MHz"), (1e3, " kHz")),
     "bytes": ((1 << 30, " GiB"), (1 << 20, " MiB"), (1 << 10, " KiB")),
 }
@@ -29,16 +29,23 @@ def decimals_for(value: float, significant: int) -> int:
     return max(0, significant - 1 - math.floor(math.log10(abs(value)))) if value else 0
 
 
-def quantity(value: Scalar, unit: str = "") -> str:
+def quantity(value: Scalar, unit: str = "", is_exact: bool = False) -> str:
+    """A measured time has three digits, as in the kernel."""
     if value is None or isinstance(value, str):
         return UNKNOWN if value is None else value
+    if unit == "ns" and not is_exact:
+        value = float(f"{value:.3g}")
     size, suffix = scale(value, unit)
     value /= size
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}") + suffix
 
 
-def estimate_parts(estimate: Estimate, unit: str, signed: bool = False) -> tuple[str, str]:
-    """The value and its interval, on one scale, with the digits that tell its ends apart."""
+def estimate_parts(estimate: Estimate, unit: str, signed: bool = False,
+                   alone: bool = False) -> tuple[str, str]:
+    """The value and its interval, on one scale, with the digits that tell its ends apart.
+
+    An interval that stands `alone` repeats a time's unit.
+    """
     value, low, high = estimate
     sign = "+" if signed else ""
     if value is None or low is None or high is None:
@@ -54,7 +61,8 @@ def estimate_parts(estimate: Estimate, unit: str, signed: bool = False) -> tuple
         decimals = len(f"{value:.5g}".partition(".")[2])
     form = f"{sign},.{decimals}f"
     value = round(value, decimals) or 0  # never -0
-    return f"{value:{form}}{suffix}", f"{low:{form}} to {high:{form}}"
+    repeated = suffix if alone and unit == "ns" else ""
+    return f"{value:{form}}{suffix}", f"{low:{form}} to {high:{form}}{repeated}"
 
 
 def with_interval(estimate: Estimate, unit: str, signed: bool = False) -> str:
@@ -76,7 +84,7 @@ def field_unit(name: str) -> str:
 def level(name: str, value: Scalar) -> str:
     """The value of a factor or setting. Whole numbers stay exact, since they may be names."""
     unit = field_unit(name)
-    return str(value) if isinstance(value, int) and not unit else quantity(value, unit)
+    return str(value) if isinstance(value, int) and not unit else quantity(value, unit, True)
 
 
 def describe(factors: Factors) -> str:

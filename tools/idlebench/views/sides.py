@@ -84,7 +84,7 @@ def failed_checks(side: Side) -> list[str]:
 
 
 def side_outline(side: Side) -> str:
-    notices = [*dict.fromkeys(filter(None, map(findings.emulation_notice, side.runs)))]
+    notices = [*dict.fromkeys(filter(None, map(findings.origin_notice, side.runs)))]
     if repeats := len(side.all_runs) - len(side.runs):
         notices.append(f"Left out: {findings.counted(repeats, 'boot')} that the log holds twice.")
     return "\n".join([

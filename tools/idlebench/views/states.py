@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from idlebench.log.model import Estimate, Run, array, number, numbers, text
 from idlebench.log.records import Record
-from idlebench.views.percentiles import UNBOUNDED_NOTE, Percentile, supported
+from idlebench.views.percentiles import TOO_FEW, supported
 from idlebench.views.quantities import quantity, with_interval
 from idlebench.views.tables import Column, Table, emulated_label, records_of
 
@@ -38,7 +38,7 @@ class State(NamedTuple):
         found = self.record.get(field)
         return Estimate.of(found if isinstance(found, dict) else {})
 
-    def p99(self, field: str) -> Percentile:
+    def p99(self, field: str) -> float | None:
         """Its samples are those of the latency that the record cites for that way of waking."""
         wake = "platform" if field == "package_exit_p99_ns" else self.text("wake")
         cited = numbers(self.record.get("evidence"))
@@ -59,31 +59,34 @@ def state_tables(runs: Sequence[Run]) -> list[Table]:
     def figures(heading: str, field: str, unit: str) -> Column:
         return Column(heading, [quantity(state.number(field), unit) for state in found], True)
 
-    own, asleep = ([state.p99(field) for state in found]
-                   for field in ("exit_p99_ns", "package_exit_p99_ns"))
-    names = [Column("state", [state.name for state in found]),
-             Column("log", [state.run.letter for state in found])]
+    def tails(heading: str, field: str) -> Column:
+        return Column(heading, [quantity(state.p99(field), "ns") for state in found], True)
+
+    is_withheld = any(state.p99(field) != state.number(field) for state in found
+                      for field in ("exit_p99_ns", "package_exit_p99_ns"))
+    names = [Column("state", [state.name for state in found], is_key=True),
+             Column("log", [state.run.letter for state in found], is_key=True)]
     latency = Table(f"Exit latency, net of polling{label}", [
         *names,
-        Column("by", [state.text("wake") for state in found]),
+        Column("woken by", [state.text("wake") for state in found]),
         Column("median", [with_interval(state.estimate("exit_ns"), "ns") for state in found], True),
-        Column("p99", [tail.in_words("ns") for tail in own], True),
-        Column("all asleep", [quantity(state.estimate("package_exit_ns").value, "ns")
-                              for state in found], True),
-        Column("its p99", [tail.in_words("ns") for tail in asleep], True),
-        Column("claimed", [quantity(state.claimed_ns, "ns") for state in found], True),
-        Column("timer early by", [
+        tails("p99", "exit_p99_ns"),
+        Column("with every CPU asleep", [quantity(state.estimate("package_exit_ns").value, "ns")
+                                         for state in found], True),
+        tails("its p99", "package_exit_p99_ns"),
+        Column("firmware claims", [quantity(state.claimed_ns, "ns") for state in found], True),
+        Column("own timer early by", [
             quantity(state.estimate("timer_lead_ns").value, "ns")
             if state.record.get("timer_is_early") is True else "" for state in found], True),
-        Column("flags", [" ".join(state.caveats) for state in found]),
-    ], UNBOUNDED_NOTE * any(tail.unbounded for tail in own + asleep))
+        Column("flags", [" ".join(state.caveats) for state in found], is_key=True),
+    ], TOO_FEW * is_withheld)
     notes = [state.text("break_even_note") for state in found]
     times = [with_interval(state.estimate("break_even_ns"), "ns") for state in found]
     has_figures = any(state.number("watts") or state.number("residency") for state in found)
     energy = Table(f"Residency and energy{label}", [
         *names,
-        figures("in state", "residency", "%"), figures("power", "watts", "W"),
-        Column("pays from", times, True),
+        figures("residency", "residency", "%"), figures("power", "watts", "W"),
+        Column("pays after", times, True),
         Column("against", [state.text("against") for state in found]),
         Column("note", notes),
     ] if has_figures else [], "" if has_figures or not notes else f"No break-even: {notes[-1]}.")

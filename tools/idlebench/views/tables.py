@@ -1,24 +1,22 @@
 """The tables that the terminal and the report share. None knows an experiment by name."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from idlebench.log.model import (SPREAD, Factors, Result, Run, fields, group_by, numbers, scalar,
-                                 text)
+from idlebench.log.model import (SPREAD, Factors, Result, Run, fields, group_by, number, numbers,
+                                 scalar, text)
 from idlebench.log.records import Record
-from idlebench.views.percentiles import LEAST_SAMPLES, MEDIANS, UNBOUNDED_NOTE, percentile
-from idlebench.views.quantities import UNKNOWN, describe, estimate_parts, level, quantity
+from idlebench.terminal import paragraph
+from idlebench.views import words
+from idlebench.views.columns import Column as Column
+from idlebench.views.columns import as_lines
+from idlebench.views.glossary import FLAGS
+from idlebench.views.percentiles import LEAST_SAMPLES, MEDIANS, TOO_FEW, is_withheld, percentile
+from idlebench.views.quantities import UNKNOWN, estimate_parts, level, quantity
 
-HEADINGS = {"p999": "p99.9", "p99_low": "p99 at least", "p99_high": "p99 at most",
-            "smi_samples": "hit by SMIs"}
+FIRST_FIGURES = ["p99", "max", "p99_low", "p99_high", "p999", "min", "mean"]
 QUALIFIERS = {"control", "core_type"}  # factors that any part of an experiment may have
-
-
-class Column(NamedTuple):
-    heading: str
-    cells: list[str]
-    numeric: bool = False
 
 
 def has_content(column: Column) -> bool:
@@ -41,21 +39,35 @@ class Table:
     def rows(self) -> Iterable[tuple[str, ...]]:
         return zip(*(column.cells for column in self.columns))
 
-    def as_text(self) -> str:
-        padded = []
-        for heading, cells, numeric in self.columns:
-            width = max(map(len, [heading, *cells]))
-            pad = str.rjust if numeric else str.ljust
-            padded.append([pad(cell, width) for cell in [heading, *cells]])
-        lines = ["  ".join(row) for row in zip(*padded)] + [self.note]
-        return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines if line)])
+    def in_plain_words(self) -> "Table":
+        return Table(self.title, [column._replace(heading=words.heading(column.heading))
+                                  for column in self.columns], self.note)
+
+    def condensed(self) -> "Table":
+        """For a terminal: flags are letters, and what is the same in every row is said once."""
+        keys, same = fold_constants([column for column in self.columns if column.is_key])
+        note = f"{same} {self.note}".replace(". For all:", ",").strip()
+        columns = [column for column in self.columns if not column.is_key or column in keys]
+        if columns and columns[-1].heading == "flags":
+            cells = [cell.split() for cell in columns[-1].cells]
+            columns[-1] = columns[-1]._replace(cells=[" ".join(
+                FLAGS[flag].heading if flag in FLAGS else flag for flag in each) for each in cells])
+            used = {flag for each in cells for flag in each}
+            note += "".join(f" {term.heading} is flagged {flag}." for flag, term in FLAGS.items()
+                            if flag in used)
+        return Table(self.title, columns, note.strip()).in_plain_words()
+
+    def as_text(self, width: int = sys.maxsize) -> str:
+        lines = [f"  {line}".rstrip() for line in as_lines(self.columns, width - 2)]
+        note = [paragraph(self.note, "  ", width)] if self.note else []
+        return "\n".join([paragraph(self.title, "", width), *note, *lines])
 
 
 def fold_constants(columns: Sequence[Column]) -> tuple[list[Column], str]:
     """The columns that vary, and a note in place of those that would repeat one value."""
-    same = {heading: cells[0] for heading, cells, _ in columns
-            if len(cells) > 1 and len(set(cells)) == 1}
-    said = ", ".join(f"{heading} {cell}" for heading, cell in same.items() if cell != UNKNOWN)
+    same = {c.heading: c.cells[0] for c in columns if len(c.cells) > 1 and len(set(c.cells)) == 1}
+    said = ", ".join(f"{words.heading(heading)} {cell}" for heading, cell in same.items()
+                     if cell not in ("", UNKNOWN))
     return [c for c in columns if c.heading not in same], f"For all: {said}." if said else ""
 
 
@@ -63,10 +75,11 @@ def names_in(rows: Iterable[Factors]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
-def field_columns(rows: Sequence[Factors], names: Iterable[str]) -> list[Column]:
+def field_columns(rows: Sequence[Factors], names: Iterable[str],
+                  is_key: bool = False) -> list[Column]:
     return [
         Column(name, [level(name, row.get(name)) for row in rows],
-               not any(isinstance(row.get(name), str) for row in rows))
+               not any(isinstance(row.get(name), str) for row in rows), is_key)
         for name in names
     ]
 
@@ -89,8 +102,8 @@ def by_part(results: Iterable[Result]) -> Iterator[list[Result]]:
 
 def identity_columns(results: Sequence[Result]) -> list[Column]:
     factors = [result.factors for result in results]
-    return [*field_columns(factors, names_in(factors)),
-            Column("log", [result.run.letter for result in results])]
+    return [*field_columns(factors, names_in(factors), is_key=True),
+            Column("log", [result.run.letter for result in results], is_key=True)]
 
 
 def emulated_label(runs: Iterable[Run]) -> str:
@@ -103,40 +116,42 @@ def emulated_label(runs: Iterable[Run]) -> str:
 
 
 def baseline_of(result: Result) -> str:
-    return describe({name: value for name, value in result.baseline.items()
-                     if value != result.factors.get(name)}) or (
-        "its twin" if "control" in result.factors else "")
+    return words.phrases({name: value for name, value in result.baseline.items()
+                          if value != result.factors.get(name)}) or (
+        "itself, as a control" if "control" in result.factors else "")
 
 
 def further_figure(result: Result, name: str) -> str:
     if name in LEAST_SAMPLES:
-        return percentile(result, name).in_words(result.unit)
+        return quantity(percentile(result, name), result.unit)
     if name in ("p99_low", "p99_high"):
-        is_shown = percentile(result).value is not None
+        is_shown = percentile(result) is not None
         return quantity(result.further.get(name) if is_shown else None, result.unit)
     return quantity(result.further.get(name), result.unit if name in SPREAD else "")
 
 
 def result_table(results: Sequence[Result]) -> Table:
     first = results[0]
-    parts = [estimate_parts(r.estimate, r.unit, r.is_difference) for r in results]
-    further = [Column(HEADINGS.get(name, name), [further_figure(r, name) for r in results], True)
-               for name in names_in(result.further for result in results)]
-    counts = Column("samples" if first.metric in MEDIANS else "n",
+    parts = [estimate_parts(r.estimate, r.unit, r.is_difference, alone=True) for r in results]
+    names = sorted(names_in(result.further for result in results), key=lambda name: (
+        FIRST_FIGURES.index(name) if name in FIRST_FIGURES else len(FIRST_FIGURES)))
+    further = [Column(name, [further_figure(r, name) for r in results], True) for name in names]
+    counts = Column("samples" if first.metric in MEDIANS else "repeats",
                     [quantity(result.n) for result in results], True)
     further, note = fold_constants([*further, counts])
-    if any(percentile(result).unbounded for result in results):
-        note = f"{note} {UNBOUNDED_NOTE}".strip()
+    if any(map(is_withheld, results)):
+        note = f"{note} {TOO_FEW}".strip()
     return Table(
-        f"{first.experiment}: {first.metric}{emulated_label(r.run for r in results)}",
+        f"{first.experiment}: {words.metric_name(first.metric)}"
+        + emulated_label(result.run for result in results),
         [
             *identity_columns(results),
-            Column("against", [baseline_of(result) for result in results]),
-            Column("median" if first.metric in MEDIANS else "value",
+            Column("median" if first.metric in MEDIANS else words.metric_name(first.metric),
                    [value for value, _ in parts], True),
-            Column("95% interval", [interval for _, interval in parts], True),
+            Column("95% interval", [interval for _, interval in parts], True, joins_previous=True),
+            Column("against", [baseline_of(result) for result in results]),
             *further,
-            Column("flags", [" ".join(result.caveats) for result in results]),
+            Column("flags", [" ".join(result.caveats) for result in results], is_key=True),
         ],
         note,
     )
@@ -147,10 +162,11 @@ def result_tables(results: Sequence[Result]) -> list[Table]:
     evidence = [result.evidence for result in results]
     columns, note = fold_constants(field_columns(evidence, names_in(evidence)))
     table = result_table(results)
+    label = emulated_label(result.run for result in results)
     if any(map(has_content, columns)):
-        return [table, Table(f"Evidence{emulated_label(result.run for result in results)}",
+        return [table, Table(f"{results[0].experiment}: what the counters showed meanwhile{label}",
                              [*identity_columns(results), *columns], note)]
-    table.note = f"{table.note} {note.replace('For all', 'Evidence')}".strip()
+    table.note = f"{table.note} {note.replace('For all', 'Counters')}".strip()
     return [table]
 
 
@@ -167,29 +183,49 @@ def record_table(title: str, runs: Sequence[Run], kind: str) -> Table:
                          *field_columns(rows, names)])
 
 
+def check_outcome(check: Record) -> str:
+    if check.get("ok") is not True:
+        return "FAILED" if check.get("ok") is False else "not run"
+    delay, tolerance = number(check.get("expected")), number(check.get("tolerance"))
+    # Logs of the first release do not say whether a check could have failed.
+    would_miss_delay = delay and tolerance and tolerance >= delay
+    return "passed" if check.get("conclusive", not would_miss_delay) else "too noisy to tell"
+
+
 def check_table(runs: Sequence[Run]) -> Table:
     found = records_of(runs, "check")
+    names = [text(check.get("name")) for _, check in found]
     figures = [
         Column(name, [quantity(scalar(check.get(name)), text(check.get("unit")))
                       for _, check in found], True)
         for name in ("expected", "measured", "tolerance")
     ]
-    outcomes = {"true": "passed", "false": "FAILED"}
     return Table(f"Self-checks{emulated_label(runs)}", [
-        Column("log", [run.letter for run, _ in found]),
-        Column("check", [text(check.get("name")) for _, check in found]),
+        Column("log", [run.letter for run, _ in found], is_key=True),
+        Column("check", names, is_key=True),
         *figures,
-        Column("outcome", [outcomes.get(text(check.get("ok")), "not run") for _, check in found]),
-    ])
+        Column("outcome", [check_outcome(check) for _, check in found]),
+    ], " ".join(f"{each}." for each in words.level_meanings({"check": name} for name in names)))
+
+
+def levels_of(rows: Sequence[Factors]) -> str:
+    """Each factor once, with every level that it has."""
+    return "; ".join(
+        f"{words.heading(name)} "
+        + ", ".join(dict.fromkeys(level(name, row[name]) for row in rows if name in row))
+        for name in names_in(rows))
 
 
 def skip_table(runs: Sequence[Run]) -> Table:
-    found = records_of(runs, "skip")
+    """A row for each reason."""
+    groups = group_by(records_of(runs, "skip"), lambda found: (
+        found[0].letter, text(found[1].get("experiment")), text(found[1].get("reason"))))
     return Table("Skipped", [
-        Column("log", [run.letter for run, _ in found]),
-        Column("experiment", [text(skip.get("experiment")) for _, skip in found]),
-        Column("factors", [describe(fields(skip.get("factors"))) for _, skip in found]),
-        Column("reason", [text(skip.get("reason")) for _, skip in found]),
+        Column("log", [letter for letter, _, _ in groups], is_key=True),
+        Column("experiment", [experiment for _, experiment, _ in groups], is_key=True),
+        Column("reason", [reason for _, _, reason in groups]),
+        Column("conditions", [levels_of([fields(skip.get("factors")) for _, skip in group])
+                              for group in groups.values()]),
     ])
 
 
@@ -202,8 +238,10 @@ def series_table(run: Run) -> Table:
     }
     return Table(f"Over time{emulated_label([run])}", [
         Column("experiment", [text(series.get("experiment")) for series in found]),
-        Column("metric", [text(series.get("metric")) for series in found]),
-        Column("factors", [describe(fields(series.get("factors"))) for series in found]),
+        Column("metric", [words.metric_name(text(series.get("metric"))) for series in found],
+               is_key=True),
+        Column("conditions", [words.phrases(fields(series.get("factors"))) for series in found],
+               is_key=True),
         *(Column(name, [quantity(pick(known) if known else None, unit)
                         for known, unit in zip(values, units)], True)
           for name, pick in picks.items()),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from idlebench.log.model import Factors, Run, array, fields, group_by, number, text
 from idlebench.log.records import Record
+from idlebench.views import words
 from idlebench.views.quantities import describe, quantity
 from idlebench.views.tables import Column, Table, emulated_label, field_columns, names_in
 
@@ -45,7 +46,7 @@ def table_of(title: str, rows: list[Row], order: Iterable[str] = ()) -> Table:
     factors = [row.factors for row in rows]
     metrics = dict.fromkeys([*order, *(name for row in rows for name in row.totals)])
     return Table(title, [
-        *field_columns(factors, names_in(factors)),
+        *field_columns(factors, names_in(factors), is_key=True),
         *(Column(name, [row.totals.get(name, "") for row in rows], True) for name in metrics),
         Column("flags", [row.flags for row in rows]),
     ])
@@ -77,8 +78,10 @@ def conclusions(run: Run) -> list[tuple[str, str]]:
     found = {text(gaps.get("experiment")): f"{text(gaps.get('outcome')) or 'untested'}: "
              f"{text(gaps.get('text'))}." for gaps in run.boot.all("gaps")}
     for experiment, beats in heartbeats(run).items():
-        figures = ", ".join(f"{name} {quantity(total)}" for name, total in counts(beats[-1]).items()
-                            if total is not None)
+        last = counts(beats[-1])
+        figures = ", ".join([*(f"{words.heading(name)} {quantity(total)}"
+                               for name, total in last.items() if total),
+                             *["every other count 0"] * (0 in last.values())])
         elapsed = quantity(number(beats[-1].get("elapsed_s")), "s")
-        found.setdefault(experiment, f"After {elapsed}: {figures}.")
+        found.setdefault(experiment, f"after {elapsed}: {figures}.")
     return list(found.items())

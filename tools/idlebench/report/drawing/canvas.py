@@ -1,6 +1,7 @@
 """Shapes and text in pixels, with y downwards."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -23,6 +24,7 @@ STYLE = (
     ".alert{fill:#f0c560}.paper{fill:#1a2027}.band{fill:#28313b}.grid{stroke:#303a45}"
     ".rule{stroke:#a3aeba}.gap{stroke:#1a2027}}"
     ".on-light{fill:#1f2933}.on-dark{fill:#fff}")
+ASCII_MICRO = re.compile(r"(?:(?<=\d )|(?<=medians in ))us\b")
 
 Point = tuple[float, float]
 
@@ -30,6 +32,11 @@ Point = tuple[float, float]
 class Pen(NamedTuple):
     colour: str = NEUTRAL
     variant: int = 0  # picks the dashes and the marker
+
+
+def typeset(text: str) -> str:
+    """With the signs that the kernel's font, and so the terminal's text, does without."""
+    return ASCII_MICRO.sub("µs", text).replace("n^3", "n³")
 
 
 def letter_width(letter: str) -> float:
@@ -87,8 +94,8 @@ class Canvas:
         """`y` is the middle of the line."""
         more = f' class="{style}"' * bool(style) + f' text-anchor="{anchor}"' * bool(anchor)
         if text:
-            self.elements.append(
-                f'<text x="{x:.0f}" y="{y + 4:.0f}"{more}>{html.escape(text, False)}</text>')
+            content = html.escape(typeset(text), False)
+            self.elements.append(f'<text x="{x:.0f}" y="{y + 4:.0f}"{more}>{content}</text>')
 
     def paragraph(self, text: str, style: str = "", size: float = TEXT_SIZE,
                   line_height: float = LINE_HEIGHT) -> None:
@@ -121,6 +128,6 @@ class Canvas:
     def as_svg(self, title: str) -> str:
         height = round(self.y) + self.left
         return (f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}" height="{height}" '
-                f'viewBox="0 0 {self.width} {height}"><title>{html.escape(title)}</title>'
+                f'viewBox="0 0 {self.width} {height}"><title>{html.escape(typeset(title))}</title>'
                 f'<style>{STYLE}</style><rect class="paper" width="100%" height="100%"/>'
                 f'{"".join(self.elements)}</svg>')

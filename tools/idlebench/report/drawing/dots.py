@@ -10,7 +10,6 @@ from idlebench.report.drawing.canvas import (BOLD, LINE_HEIGHT, NEUTRAL, Canvas,
 from idlebench.report.drawing.frame import (NARROW, Entry, draw_axis_label, draw_ticks, even_parts,
                                             line_entry, marker_entry)
 from idlebench.report.drawing.scale import Scale
-from idlebench.views.percentiles import Percentile
 
 PITCH = 12  # of the dots of one row
 ROW_GAP = 3
@@ -28,14 +27,13 @@ class Dot(NamedTuple):
     figure: str  # written at the right
     flags: Sequence[str] = ()
     histogram: Histogram | None = None
-    p99: Percentile = Percentile(None)
+    p99: float | None = None
     kind: str = ""  # tells the dots of one row apart
 
     @property
     def extent(self) -> list[float]:
         edges = self.histogram.edges if self.histogram else []
-        return [x for x in (*self.estimate, self.p99.value, *edges[:1], *edges[-1:])
-                if x is not None]
+        return [x for x in (*self.estimate, self.p99, *edges[:1], *edges[-1:]) if x is not None]
 
 
 class Row(NamedTuple):
@@ -68,10 +66,9 @@ def in_parts(groups: Iterable[Group]) -> list[list[Group]]:
     return even_parts(pieces, lambda piece: piece.height)
 
 
-def draw_p99(canvas: Canvas, at: Point, colour: str, unbounded: bool) -> None:
+def draw_p99(canvas: Canvas, at: Point, colour: str) -> None:
     x, y = at
-    canvas.line([(x - 3, y - 4), (x + 1, y), (x - 3, y + 4)] if unbounded else
-                [(x, y - 5), (x, y + 5)], Pen(colour))
+    canvas.line([(x, y - 5), (x, y + 5)], Pen(colour))
 
 
 def key_to(dots: Sequence[Dot]) -> Iterator[Entry]:
@@ -84,12 +81,8 @@ def key_to(dots: Sequence[Dot]) -> Iterator[Entry]:
         yield line_entry("95% interval", Pen(), marked=True)
     if any(dot.histogram for dot in dots):
         yield Entry("all samples", distribution)
-    kinds = {dot.p99.unbounded for dot in dots if dot.p99.value is not None}
-    if False in kinds:
-        yield Entry("p99", lambda canvas, at: draw_p99(canvas, at, NEUTRAL, False))
-    if True in kinds:
-        yield Entry("p99, from too few samples to bound it",
-                    lambda canvas, at: draw_p99(canvas, at, NEUTRAL, True))
+    if any(dot.p99 is not None for dot in dots):
+        yield Entry("p99", lambda canvas, at: draw_p99(canvas, at, NEUTRAL))
     if any(dot.flags for dot in dots):
         yield marker_entry("flagged", Pen(), hollow=True)
 
@@ -105,8 +98,8 @@ def draw_dot(canvas: Canvas, dot: Dot, scale: Scale, span: Point, y: float) -> N
                 for edge in edges[index:index + 2]]
         canvas.area([(x, y - half) for x, half in side] + [(x, y + half) for x, half in side[::-1]],
                     dot.pen.colour, 0.35)
-    if dot.p99.value is not None:
-        draw_p99(canvas, (scale.place(dot.p99.value, *span), y), dot.pen.colour, dot.p99.unbounded)
+    if dot.p99 is not None:
+        draw_p99(canvas, (scale.place(dot.p99, *span), y), dot.pen.colour)
     if low is not None and high is not None:
         canvas.line([(low, y), (high, y)], Pen(dot.pen.colour), 2)
     if value is not None:

@@ -63,7 +63,7 @@ class Scale:
     def tick_label(self, value: float) -> str:
         if self.unit == SHARE:
             return f"{100 * value:g}%"
-        return quantity(value, self.unit if self.ticks_carry_unit and value else "")
+        return quantity(value, self.unit if self.ticks_carry_unit and value else "", is_exact=True)
 
     def candidates(self) -> Iterator[list[float]]:
         """Sets of round values."""

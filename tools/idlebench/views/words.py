@@ -1,8 +1,11 @@
 """Plain words for the names in records. A name that is not listed reads as itself."""
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 
 from idlebench.log.model import Factors, Result, Scalar
+from idlebench.views import glossary
 from idlebench.views.quantities import level
 
 EXPERIMENTS = {
@@ -11,51 +14,14 @@ EXPERIMENTS = {
     "depth": "Depth of sleep", "matrix": "Between CPUs", "smi": "Firmware's interruptions",
     "soak": "Endurance",
 }
-# Each with its name and its meaning.
-METRICS = {
-    "latency": ("latency", "Median time from the signal until the sleeping CPU runs."),
-    "round_trip": ("round trip", "Median time until the waker sees the sleeper's reply."),
-    "waker_cost": ("cost to the waker", "Median time that sending the signal takes."),
-    "residency": ("residency", "Share of the time in the state asked for, or a deeper one."),
-    "power": ("power", "Power of the packages that take part."),
-    "energy": ("energy", "Energy of the packages that take part, for one solution."),
-    "all_awake": ("time to wake all CPUs", "Median time from the first signal until the last of "
-                  "all other CPUs is awake."),
-    "all_sent": ("time to signal all CPUs", ""),
-    "throughput": ("throughput", "Work done in a second."),
-    "cycles": ("cycles", "Core cycles that one worker needs for a unit of work."),
-    "frequency": ("clock", "The workers' effective clock."),
-    "time_per_n3": ("time per n³", "Time to invert a matrix and check it, over its order cubed."),
-    "temperature": ("temperature", ""),
-    "ipi_share": ("share of IPIs", "Share of the handoffs that took an IPI."),
-    "job_cycles": ("cycles per job", "Cycles for one job, beside a halted or a spinning CPU."),
-    "completion": ("time to finish", "Mean time from waking to the end of a burst."),
-    "residual": ("rounding error", ""),
-    "irq7": ("stray IRQ 7s", ""),
-}
 COMPARISONS = {"_difference": "difference in", "_change": "change in"}
-# Each with its heading, and the phrase that its level goes into.
-FACTORS = {
-    "idle": ("idle method", "{}"),
-    "wake": ("woken by", "woken by {}"),
-    "core_type": ("kind of core", "{} core"),
-    "hz": ("tick rate", "ticks at {}"),
-    "sleep_ns": ("length of sleep", "sleeps of {}"),
-    "poll_ns": ("time polled first", "polling for {} first"),
-    "gap_ns": ("time idle", "idle for {}"),
-    "job_ns": ("length of job", "jobs of {}"),
-    "burst_ns": ("length of burst", "bursts of {}"),
-    "working_set_bytes": ("working set", "{} of data"),
-    "workload": ("workload", "{} workload"),
-    "workers": ("workers", "{} workers"),
-    "worker": ("worker", "{} worker"),
-    "threads": ("threads", "{} threads"),
-    "order": ("order of matrix", "order {}"),
-    "policy": ("policy", "{} policy"),
-    "line": ("cache line", "{} cache line"),
-    "turbo": ("turbo", "turbo {}"),
-    "send": ("sent", "{}"),
-    "against": ("against", "against {}"),
+# What a factor's level goes into, where its heading and the level would not do.
+PHRASES = {
+    "idle": "{}", "core_type": "{} core", "hz": "ticks at {}", "sleep_ns": "sleeps of {}",
+    "poll_ns": "polling for {} first", "gap_ns": "idle for {}", "job_ns": "jobs of {}",
+    "burst_ns": "bursts of {}", "working_set_bytes": "{} of data", "workload": "{} workload",
+    "workers": "{} workers", "worker": "{} worker", "threads": "{} threads", "order": "order {}",
+    "policy": "{} policy", "line": "{} cache line", "send": "{}",
 }
 LEVELS: dict[tuple[str, Scalar], str] = {
     ("wake", "ipi"): "woken by IPI",
@@ -75,9 +41,22 @@ LEVELS: dict[tuple[str, Scalar], str] = {
     ("workers", 1): "1 worker",
     ("threads", 1): "1 thread",
     ("worker", "none"): "no worker",
+    ("policy", "motin"): "Motin's policy",
+    ("control", "twin"): "the control",
 }
-HEADINGS = {"log": "boot", "all asleep": "with every CPU asleep", "claimed": "firmware claims",
-            "by": "woken by"}
+# Of the other columns. Most are turbostat's.
+HEADINGS = {
+    "log": "boot", "via": "using", "llc": "last cache", "p999": "p99.9", "p99_low": "p99 at least",
+    "p99_high": "p99 at most", "smi_samples": "hit by SMIs", "Bzy_MHz": "busy clock (MHz)",
+    "Busy%": "busy (%)", "PkgWatt": "package (W)", "CorWatt": "cores (W)", "SMI": "SMIs",
+    "CoreTmp": "core (°C)", "PkgTmp": "package (°C)", "BoardTmp": "board (°C)",
+    "Pk%pc10": "package in C10 (%)", "scaling_mhz": "clock (MHz)",
+    "involuntary_switches": "times preempted",
+    **{f"CPU%c{depth}": f"core in C{depth} (%)" for depth in range(1, 10)},
+    **{f"Pkg%pc{depth}": f"package in C{depth} (%)" for depth in range(1, 10)},
+    **{name: term.heading for name, term in glossary.METRICS.items()},
+    **glossary.FACTORS,
+}
 ACRONYM = re.compile(r"\b(smi|tsc|apic|ipi|cpu)(?=s?\b)")
 
 
@@ -89,17 +68,16 @@ def spoken(names: str) -> str:
     return ACRONYM.sub(lambda found: found[0].upper(), names.replace("_", " "))
 
 
+@lru_cache(1024)
 def heading(name: str) -> str:
     """Of a column or an axis, whose figures carry their own units."""
-    if name in FACTORS:
-        return FACTORS[name][0]
     return HEADINGS.get(name) or spoken(name.removesuffix("_ns").removesuffix("_bytes"))
 
 
 def phrase(name: str, value: Scalar) -> str:
     if value is None:
         return ""
-    form = FACTORS[name][1].format(level(name, value)) if name in FACTORS else (
+    form = PHRASES[name].format(level(name, value)) if name in PHRASES else (
         f"{heading(name)} {level(name, value)}")
     return LEVELS.get((name, value), form)
 
@@ -130,15 +108,27 @@ def split_metric(metric: str) -> tuple[str, str]:
 
 def metric_name(metric: str) -> str:
     comparison, base = split_metric(metric)
-    return f"{comparison} {METRICS[base][0] if base in METRICS else spoken(base)}".strip()
+    return f"{comparison} {heading(base)}".strip()
 
 
 def meaning(result: Result) -> str:
     comparison, base = split_metric(result.metric)
-    name, words = METRICS.get(base, ("", ""))
-    if comparison and words:
-        words = f"{capital(name)}: {words[0].lower()}{words[1:]}"
+    name, words = glossary.METRICS.get(base, ("", ""))
+    words = words and capital(f"{name}: {words}." if comparison else f"{words}.")
     return f"{words} {capital(result.better)}{' is better.' * bool(result.better)}".strip()
+
+
+def level_meanings(rows: Iterable[Factors]) -> list[str]:
+    """Of those levels that need explaining."""
+    used = {item for row in rows for item in row.items()}
+    return [f"{heading(name)} {value}: {words}" for name, levels in glossary.LEVELS.items()
+            for value, words in levels.items() if (name, value) in used]
+
+
+def metric_meanings(metrics: Iterable[str]) -> list[str]:
+    bases = dict.fromkeys(split_metric(metric)[1] for metric in metrics)
+    return [f"{term.heading}: {term.meaning}" for term in map(glossary.METRICS.get, bases)
+            if term and term.meaning]
 
 
 def chart_title(experiment: str, subject: str) -> str:

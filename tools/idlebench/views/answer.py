@@ -1,0 +1,117 @@
+"""What `show` and the report open with: whether to trust a boot, its idle methods, what to do."""
+
+import argparse
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from idlebench.answer import Answer, answer_of
+from idlebench.errors import RunError
+from idlebench.log.inputs import faults
+from idlebench.log.model import Run, group_by, number, text
+from idlebench.views import findings, words
+from idlebench.views.findings import Statement
+from idlebench.views.quantities import UNKNOWN, quantity
+from idlebench.views.tables import Column, Table, check_outcome, emulated_label
+
+TOPICS = {"budget": "Latency budget", "idle": "Idle state", "spin": "Spinning first",
+          "wake": "Waking", "kick": "IPI or tick", "sibling": "Sibling threads"}
+SAID_ABOVE = re.compile(r" This holds for this (?:virtual machine|model) only\.")
+SYSTEM = re.compile(r" (Linux|FreeBSD): ")
+METHODS_NOTE = ("Medians, woken by an interrupt from another CPU unless it says otherwise. The "
+                "worst p99 is of any kind of wake-up; where samples are too few for one, the "
+                "slowest stands in. A sleep pays once it has saved more energy than it cost.")
+
+
+def add_budget_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--budget", metavar="TIME",
+                        help="advise for this wake latency, such as 20us (default: the boot's)")
+
+
+def answer_for(run: Run, budget: str | None) -> Answer:
+    """A log that cannot be judged is still shown."""
+    if budget is None and not any(map(run.boot.all, ("result", "skip", "state"))):
+        return Answer([], "")
+    try:
+        return answer_of(run, budget)
+    except RunError as error:
+        said = f"There is none for {error}"
+        return Answer([{"kind": "advice", "topic": "Advice", "text": said}], f"Advice: {said}")
+
+
+class Trust(NamedTuple):
+    grade: str  # pass, warn or fail
+    headline: str
+    doubts: tuple[str, ...]
+
+
+def trust(run: Run) -> Trust:
+    broken, doubts = tuple(faults(run)), tuple(findings.warnings(run))
+    if findings.failed_checks(run):
+        repeats = [note.get("text") for note in run.boot.all("note")
+                   if note.get("topic") == "check"]
+        return Trust("fail", "Do not trust these figures.",
+                     broken + tuple(doubt for doubt in doubts if doubt not in repeats))
+    if broken:
+        return Trust("fail", "This run is incomplete.", broken + doubts)
+    delays = [check for check in run.boot.all("check") if number(check.get("expected"))]
+    if not delays:
+        return Trust("warn", "No self-check of the instrument has run.", doubts)
+    # As in the kernel, the longest planted delay decides.
+    if check_outcome(max(delays, key=lambda check: float(check["expected"]))) != "passed":
+        return Trust("warn", "The self-check was too noisy to prove anything.", doubts)
+    if doubts:
+        return Trust("warn", "The self-check passed, but take care:", doubts)
+    return Trust("pass", "The self-check passed, and no result is flagged.", ())
+
+
+def methods_table(run: Run, answer: Answer) -> Table:
+    methods = answer.all("method")
+
+    def times(heading: str, field: str) -> Column:
+        return Column(heading, [quantity(number(row.get(field)), text(row.get("unit")))
+                                for row in methods], True)
+
+    shares = [number(row.get("sibling_percent")) for row in methods]
+    watts = [number(row.get("watts")) for row in methods]
+    remarks = [[words.phrase("wake", text(row["wake"]))] * (row["wake"] in ("timer", "platform"))
+               + [text(row["note"])] * bool(row["note"]) for row in methods]
+    return Table(f"{run.letter} Idle methods{emulated_label([run])}".strip(), [
+        Column("idle method", [text(row.get("idle")) for row in methods], is_key=True),
+        times("wakes in", "latency"),
+        times("by a store", "store_latency"),
+        times("worst p99", "p99"),
+        times("slowest wake", "max"),
+        Column("slows sibling", [UNKNOWN if share is None else f"{round(share)}%"
+                                 for share in shares], True),
+        Column("package power", [UNKNOWN if power is None else f"{power:.3g} W"
+                                 for power in watts], True),
+        times("pays after", "break_even"),
+        Column("note", list(map("; ".join, remarks))),
+    ], METHODS_NOTE * bool(methods))
+
+
+class Advice(NamedTuple):
+    run: Run
+    statement: Statement
+    settings: dict[str, str]  # by operating system
+
+
+def advice(run: Run, answer: Answer, budget: str | None) -> list[Advice]:
+    """By today's rules. The boot's own advice stands in on a topic for which those give none."""
+    given = [Statement.of(record, "topic") for record in answer.all("advice")]
+    logged = [Statement.of(record, "topic") for record in run.boot.all("advice")]
+    topics = {statement.heading for statement in given}
+    given += [each._replace(text=f"As the boot advised: {each.text}") for each in logged
+              if each.heading not in topics and budget is None]
+    found = []
+    for topic, whole, cited in given:
+        said, *rest = SYSTEM.split(SAID_ABOVE.sub("", whole))
+        found.append(Advice(run, Statement(TOPICS.get(topic, topic), said, cited),
+                            dict(zip(rest[::2], rest[1::2]))))
+    return found
+
+
+def advice_by_topic(pieces: Iterable[Advice]) -> dict[str, list[Advice]]:
+    """So that what each boot says on a topic stands together."""
+    return group_by(pieces, lambda piece: piece.statement.heading)
