@@ -61,12 +61,12 @@ build/kernel/%.asm.o: %.asm $(KERNEL_INCLUDES) Makefile
 	@mkdir -p $(@D)
 	@nasm -f elf32 -g -F dwarf -Werror -I. -DVERSION='"$(VERSION)"' -o $@ $<
 
-FONT := /usr/share/consolefonts/spleen-8x16.psfu.gz
-build/font.c: tools/scripts/make_font.py $(FONT)
+FONTS := $(patsubst %,/usr/share/consolefonts/spleen-%.psfu.gz,8x16 12x24 16x32)
+build/font.c: tools/scripts/make_font.py $(FONTS)
 	@mkdir -p $(@D)
 	@$(PYTHON) $^ >$@
 
-$(FONT):
+$(FONTS) &:
 	@tools/scripts/install-packages.sh fonts-spleen
 
 # OPTIONS holds kernel options, as in: make run OPTIONS='run=wake idle=hlt'

@@ -6,6 +6,7 @@
 #include "acpi/bytes.h"
 #include "kernel/log/log.h"
 
+#define HAS_8042 BIT(1) /* of the boot flags, from revision 3 */
 #define TIMER_HAS_32_BITS BIT(8)
 #define RESET_SUPPORTED BIT(10)
 #define HARDWARE_REDUCED BIT(20)
@@ -22,7 +23,9 @@ struct __attribute__((packed)) fadt {
     uint8_t pm1_event_bytes, pm1_control_bytes, pm2_control_bytes, pm_timer_bytes;
     uint8_t gpe_bytes[2], gpe1_base, cst_control;
     uint16_t c2_latency, c3_latency;
-    uint8_t unused[12];
+    uint8_t unused[9];
+    uint16_t boot_flags;
+    uint8_t reserved_too;
     uint32_t flags;
     struct generic_address reset;
     uint8_t reset_value, minor_fields[3];
@@ -46,6 +49,12 @@ struct dsdt_pointers fadt_dsdt_pointers(const struct acpi_header *table)
 {
     struct fadt fadt = widen(table);
     return (struct dsdt_pointers){fadt.x_dsdt, fadt.dsdt};
+}
+
+bool fadt_denies_8042(const struct acpi_header *table)
+{
+    struct fadt fadt = widen(table);
+    return fadt.flags & HARDWARE_REDUCED || (table->revision >= 3 && !(fadt.boot_flags & HAS_8042));
 }
 
 /* The wide address wins, but its width is often wrong where the old length is right. */

@@ -1,10 +1,10 @@
 #include "boot/finish.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "acpi/keyboard.h"
 #include "acpi/mode.h"
 #include "acpi/shutdown.h"
 #include "apic/lapic.h"
@@ -14,8 +14,8 @@
 #include "idle/method.h"
 #include "kernel/backend.h"
 #include "kernel/console/console.h"
-#include "kernel/console/qr/codes.h"
 #include "kernel/console/transcript.h"
+#include "kernel/console/viewer.h"
 #include "kernel/hw.h"
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
@@ -92,6 +92,26 @@ static void leave_qemu(void)
         hw_port_write(DEBUG_EXIT_PORT, 1, log_has_errors() ? EXIT_35 : EXIT_33);
 }
 
+/* Until the rounds of QR codes are over, if there is a limit. Keys may end the boot before. */
+static void show_results(void (*wait)(uint64_t ns), unsigned rounds)
+{
+    const struct firmware *firmware = &machine->firmware;
+    /* The keyboard may be firmware's code, which safe=on stays clear of. */
+    struct viewer_setup setup = {.wait = wait,
+                                 .rounds = rounds,
+                                 .may_read_keyboard = !options->safe && acpi_allows_8042(),
+                                 .can_power_off = firmware->power.has_s5};
+    for (;;) {
+        acpi_mode_restore(firmware);
+        enum done_action asked = viewer_run(&setup);
+        if (asked == DONE_HALT)
+            return;
+        if (asked == DONE_REBOOT)
+            machine_reset(firmware);
+        acpi_power_off(firmware);
+    }
+}
+
 static _Noreturn void do_as_asked(void (*wait)(uint64_t ns))
 {
     if (!options)
@@ -107,13 +127,12 @@ static _Noreturn void do_as_asked(void (*wait)(uint64_t ns))
     /* Someone may be at the screen, or nobody, who then needs the machine to come back. */
     bool will_leave = options->done == DONE_REBOOT || options->done == DONE_POWEROFF;
     if (options->save && !is_saved && will_leave && first_try(&tried.codes))
-        console_show_codes(wait, ROUNDS_OF_CODES_BEFORE_LEAVING);
+        show_results(wait, ROUNDS_OF_CODES_BEFORE_LEAVING);
     if (options->done == DONE_REBOOT)
         machine_reset(&machine->firmware);
     if (options->done == DONE_POWEROFF && first_try(&tried.power_off))
         acpi_power_off(&machine->firmware);
-    acpi_mode_restore(&machine->firmware);
-    console_show_codes(wait, UINT_MAX);
+    show_results(wait, 0);
     cpu_stop();
 }
 
@@ -126,7 +145,8 @@ void finish(void)
 {
     finish_log();
     become_finisher_or_stop();
-    do_as_asked(halt_for);
+    /* A nap takes interrupts, and after a refusal firmware's would arrive as exceptions. */
+    do_as_asked(backend_traits()->no_timer ? clock_delay : halt_for);
 }
 
 static void do_as_asked_without_interrupts(void)

@@ -98,7 +98,7 @@ bool uefi_save_log(void)
     console_printf("%s %s\n", outcome, detail);
     summary_add(SUMMARY_MACHINE, "%s %s", outcome, detail);
     console_flush();
-    if (options->done == DONE_REBOOT || options->done == DONE_POWEROFF)
+    if (options->done != DONE_EXIT) /* after done=halt, a key may do the same */
         clock_delay(DRIVE_CACHE_NS);
     return is_saved;
 }

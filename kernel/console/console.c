@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernel/console/framebuffer.h"
+#include "kernel/console/history.h"
 #include "kernel/console/qr/archive.h"
 #include "kernel/console/screen.h"
 #include "kernel/console/serial.h"
@@ -17,8 +18,14 @@ static void send(char byte)
     transcript_put(byte);
 }
 
+static void show(char letter)
+{
+    screen_put(letter);
+    history_put(letter);
+}
+
 /* Records interrupt lines on the serial consoles only, so each side has its own column. */
-static struct text_wrapper serial_text = {.put = send}, screen_text = {.put = screen_put};
+static struct text_wrapper serial_text = {.put = send}, screen_text = {.put = show};
 static bool inside_data_line;
 static char serial_status[CONSOLE_COLUMNS]; /* the unfinished line on the serial consoles */
 
@@ -34,6 +41,7 @@ void console_start(const struct console_choice *choice, const struct display *di
     }
     if (framebuffer_width())
         archive_start();
+    history_start();
 }
 
 static void keep_status(void)
@@ -94,6 +102,12 @@ void console_write_data(const char *bytes, size_t length)
         send(bytes[i]);
         inside_data_line = bytes[i] != '\n';
     }
+}
+
+void console_write_row(const char *row)
+{
+    console_write_data(row, strlen(row));
+    console_write_data("\n", 1);
 }
 
 void console_flush(void)

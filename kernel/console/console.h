@@ -18,5 +18,8 @@ void console_status(const char *format, ...) PRINTF_LIKE(1);
 /* For programs: serial consoles only, unwrapped. Ends an unfinished line for people first. */
 void console_write_data(const char *bytes, size_t length);
 
+/* The same, for a row of text that has been printed or made harmless, without its '\n'. */
+void console_write_row(const char *row);
+
 /* Returns once the UARTs have sent everything, or have timed out. */
 void console_flush(void);

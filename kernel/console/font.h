@@ -1,10 +1,14 @@
-/* Printable ASCII from Spleen 8x16. tools/scripts/make_font.py makes the table at build time. */
+/* Printable ASCII in sizes of Spleen. tools/scripts/make_font.py makes the table at build time. */
 #pragma once
 
 #include "kernel/base.h"
 
-#define FONT_WIDTH 8
-#define FONT_HEIGHT 16
+#define FONT_LEFTMOST 0x8000U
 
-/* One byte a row, leftmost pixel in bit 7. The first glyph is the space. */
-extern const uint8_t font_glyphs['~' - ' ' + 1][FONT_HEIGHT];
+struct font {
+    unsigned width, height;
+    const uint16_t *rows; /* `height` for each glyph. The first glyph is the space. */
+};
+
+/* From small to large, and then one without rows. */
+extern const struct font fonts[];

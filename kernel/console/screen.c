@@ -10,6 +10,7 @@
 #include "kernel/console/font.h"
 #include "kernel/console/framebuffer.h"
 #include "kernel/hw.h"
+#include "kernel/log/summary.h"
 
 #define TEXT_ROWS 25
 #define COLOUR_TEXT_ADDRESS 0xB8000
@@ -18,17 +19,18 @@
 #define CRTC_CURSOR_OFF 0x200A /* bit 5 of register 0x0A */
 
 static struct display text; /* kind is DISPLAY_TEXT if that is what there is */
-static unsigned scale, left_margin;
+static const struct font *font = fonts;
+static unsigned scale = 1, left_margin;
 static unsigned rows, row, column;
 static char shown[SCREEN_MAX_ROWS + 1][CONSOLE_COLUMNS];
 
 static void paint_changes(unsigned x, unsigned y, unsigned old, unsigned new)
 {
-    for (unsigned start = 0; start < FONT_WIDTH;) {
+    for (unsigned start = 0; start < font->width;) {
         unsigned end = start + 1;
-        if ((old ^ new) & 0x80 >> start) {
-            bool white = new & 0x80 >> start;
-            while ((white ? new & ~old : old & ~new) & 0x80 >> end)
+        if ((old ^ new) & FONT_LEFTMOST >> start) {
+            bool white = new &FONT_LEFTMOST >> start;
+            while ((white ? new & ~old : old & ~new) & FONT_LEFTMOST >> end)
                 end++;
             framebuffer_fill(x + start * scale, y, (end - start) * scale, scale, white);
         }
@@ -48,9 +50,11 @@ static void show(unsigned y, unsigned x, char letter)
             hw_memory_write(text.address + (uint64_t)y * text.pitch + x * 2, cell, sizeof cell);
         return;
     }
-    for (unsigned line = 0; line < FONT_HEIGHT; line++)
-        paint_changes(left_margin + x * FONT_WIDTH * scale, (y * FONT_HEIGHT + line) * scale,
-                      font_glyphs[old - ' '][line], font_glyphs[letter - ' '][line]);
+    const uint16_t *from = &font->rows[(old - ' ') * font->height],
+                   *to = &font->rows[(letter - ' ') * font->height];
+    for (unsigned line = 0; line < font->height; line++)
+        paint_changes(left_margin + x * font->width * scale, (y * font->height + line) * scale,
+                      from[line], to[line]);
 }
 
 static void scroll(unsigned by)
@@ -77,15 +81,27 @@ static void start_text(const struct display *display)
     screen_status("");
 }
 
+/* The largest letters that leave room for the answer and the status line, or else the smallest. */
+static void choose_font(const struct display *display)
+{
+    for (const struct font *each = fonts; each->rows; each++) {
+        unsigned times = MIN(display->width / (CONSOLE_COLUMNS * each->width),
+                             display->height / ((SUMMARY_ROWS + 1) * each->height));
+        if (each->height * times >= font->height * scale) {
+            font = each;
+            scale = times;
+        }
+    }
+}
+
 static void start_framebuffer(const struct display *display)
 {
-    if (display->height < 2 * FONT_HEIGHT || !framebuffer_start(display))
+    if (display->height < 2 * font->height || !framebuffer_start(display))
         return;
-    unsigned line_width = CONSOLE_COLUMNS * FONT_WIDTH;
-    scale = MIN(display->width / line_width, display->height / (TEXT_ROWS * FONT_HEIGHT));
-    scale = MAX(scale, 1);
-    left_margin = display->width > line_width ? (display->width - line_width * scale) / 2 : 0;
-    rows = MIN(display->height / (FONT_HEIGHT * scale) - 1, SCREEN_MAX_ROWS);
+    choose_font(display);
+    unsigned line_width = CONSOLE_COLUMNS * font->width * scale;
+    left_margin = display->width > line_width ? (display->width - line_width) / 2 : 0;
+    rows = MIN(display->height / (font->height * scale) - 1, SCREEN_MAX_ROWS);
     memset(shown, ' ', sizeof shown);
     framebuffer_fill(0, 0, display->width, display->height, false);
 }
@@ -101,6 +117,11 @@ void screen_start(const struct display *display)
 unsigned screen_rows(void)
 {
     return rows;
+}
+
+bool screen_has_room(void)
+{
+    return row < rows;
 }
 
 void screen_put(char letter)
@@ -121,6 +142,13 @@ void screen_put(char letter)
     }
 }
 
+void screen_put_row(const char *letters)
+{
+    while (*letters)
+        screen_put(*letters++);
+    screen_put('\n');
+}
+
 void screen_status(const char *status)
 {
     for (unsigned x = 0; rows && x < CONSOLE_COLUMNS; x++)
@@ -135,7 +163,7 @@ void screen_clear(void)
 
 struct screen_square screen_picture_area(void)
 {
-    unsigned side = MIN(framebuffer_width(), rows * FONT_HEIGHT * scale);
+    unsigned side = MIN(framebuffer_width(), rows * font->height * scale);
     unsigned margin = side / 40;
     return (struct screen_square){
         .x = (framebuffer_width() - side) / 2 + margin, .y = margin, .side = side - 2 * margin};

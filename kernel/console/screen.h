@@ -11,8 +11,12 @@ void screen_start(const struct display *display);
 /* Without the status line; 0 without a screen. */
 unsigned screen_rows(void);
 
+/* Whether another row can be written without scrolling. */
+bool screen_has_room(void);
+
 /* Takes printable ASCII and '\n'. The caller wraps lines. */
 void screen_put(char letter);
+void screen_put_row(const char *letters); /* and a '\n' */
 void screen_status(const char *status);
 
 /* Blanks the text, but not the status line. */

@@ -1,17 +1,15 @@
 #include "kernel/console/serial.h"
 
-#include "kernel/console/uart.h"
 #include "kernel/hw.h"
 
 #define DEFAULT_DIVISOR 1 /* 115200 baud */
-#define MAX_UARTS (MAX_CHOSEN_UARTS + 2 * UART_STANDARD_PORTS + 1)
 
 #define BIOS_SERIAL_PORTS 0x400
 #define BIOS_EQUIPMENT 0x410
 
 static const uint16_t standard_ports[UART_STANDARD_PORTS] = {0x3F8, 0x2F8, 0x3E8, 0x2E8};
 
-static struct uart ports[MAX_UARTS];
+static struct uart ports[SERIAL_MAX_PORTS];
 static unsigned port_count;
 
 static bool is_standard(const struct uart *uart)
@@ -34,7 +32,8 @@ static struct uart *find(uint8_t space, uint64_t address)
 static struct uart *add(uint8_t space, uint64_t address, uint8_t access_bytes, bool named)
 {
     struct uart *port = find(space, address);
-    if (port || port_count == MAX_UARTS || !uart_address_is_valid(space, address, access_bytes))
+    if (port || port_count == SERIAL_MAX_PORTS ||
+        !uart_address_is_valid(space, address, access_bytes))
         return port;
     port = &ports[port_count];
     *port = (struct uart){.space = space, .address = address, .access_bytes = access_bytes};
@@ -120,4 +119,14 @@ void serial_flush(void)
 {
     for (unsigned i = 0; i < port_count; i++)
         uart_flush(&ports[i]);
+}
+
+unsigned serial_count(void)
+{
+    return port_count;
+}
+
+int serial_get(unsigned port)
+{
+    return uart_get(&ports[port]);
 }

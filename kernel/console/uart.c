@@ -11,6 +11,8 @@ enum { DIVISOR_LOW = DATA, DIVISOR_HIGH = INTERRUPT_ENABLE, INTERRUPT_ID = FIFO_
 #define FIFO_WORKS 0xC0
 #define DIVISOR_LATCH 0x80
 #define DTR_AND_RTS 0x03
+#define HAS_BYTE 0x01
+#define RECEIVE_ERRORS 0x1E /* overrun, parity, framing and break */
 #define FIFO_EMPTY 0x20
 #define ALL_SENT 0x40
 #define NO_DEVICE 0xFF
@@ -41,12 +43,20 @@ static void set(const struct uart *uart, unsigned index, uint8_t value)
         hw_mmio_write(uart->address + index * uart->access_bytes, uart->access_bytes, value);
 }
 
+/* Reading it clears the errors, also when it is read in order to send. */
+static uint8_t line_status(struct uart *uart)
+{
+    uint8_t status = get(uart, LINE_STATUS);
+    uart->has_damage |= (status & RECEIVE_ERRORS) != 0;
+    return status;
+}
+
 static bool wait_for(struct uart *uart, uint8_t status)
 {
     if (uart->stalls == MAX_STALLS)
         return false;
     for (unsigned polls = uart->stalled ? 1 : MAX_POLLS; polls; polls--) {
-        if (get(uart, LINE_STATUS) & status) {
+        if (line_status(uart) & status) {
             uart->stalled = false;
             return true;
         }
@@ -124,4 +134,12 @@ void uart_put(struct uart *uart, char byte)
 void uart_flush(struct uart *uart)
 {
     wait_for(uart, ALL_SENT);
+}
+
+int uart_get(struct uart *uart)
+{
+    int byte = line_status(uart) & HAS_BYTE ? get(uart, DATA) : UART_NOTHING;
+    bool is_damaged = uart->has_damage;
+    uart->has_damage = false;
+    return is_damaged ? UART_DAMAGED : byte;
 }

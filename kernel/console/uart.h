@@ -1,4 +1,4 @@
-/* One 16550, or an older UART without a FIFO, for polled output. */
+/* One 16550, or an older UART without a FIFO, polled. */
 #pragma once
 
 #include "kernel/base.h"
@@ -14,7 +14,7 @@ struct uart {
     uint8_t space, access_bytes;
     uint16_t found_divisor; /* as the loader left it */
     unsigned fifo_size, room;
-    bool stalled;
+    bool stalled, has_damage;
     unsigned stalls;
 };
 
@@ -29,3 +29,7 @@ void uart_set_line(struct uart *uart, uint16_t divisor, uint8_t line_control);
 /* A UART that stops sending is waited for once, and loses its bytes until it moves again. */
 void uart_put(struct uart *uart, char byte);
 void uart_flush(struct uart *uart);
+
+/* A byte that has come, or one of these. UART_DAMAGED also stands for bytes that were lost. */
+enum { UART_NOTHING = -1, UART_DAMAGED = -2 };
+int uart_get(struct uart *uart);

@@ -8,8 +8,6 @@
 #include "kernel/console/text.h"
 
 #define SECTIONS (SUMMARY_VERDICTS + 1)
-/* So that it fits a terminal, with a few lines from the host. */
-#define MOST_SERIAL_ROWS 44
 #define MOST_WARNING_ROWS 12
 
 static struct section {
@@ -64,7 +62,7 @@ static unsigned share_out(unsigned room, unsigned shares[SECTIONS])
     return missing;
 }
 
-static void print_rows(void (*print)(const char *row), unsigned room)
+bool summary_write(void (*print)(const char *row), unsigned room)
 {
     unsigned shares[SECTIONS] = {0}, missing = share_out(room, shares), spare = room;
     for (unsigned i = 0; i < SECTIONS; i++)
@@ -82,26 +80,14 @@ static void print_rows(void (*print)(const char *row), unsigned room)
         snprintf(rest, sizeof rest, "(%u more lines; the records have everything)", missing);
         print(rest);
     }
-}
-
-static void print_on_screen(const char *row)
-{
-    while (*row)
-        screen_put(*row++);
-    screen_put('\n');
-}
-
-static void print_on_serial(const char *row)
-{
-    console_write_data(row, strlen(row));
-    console_write_data("\n", 1);
+    return !missing;
 }
 
 void summary_show(void)
 {
     screen_clear();
     if (screen_rows())
-        print_rows(print_on_screen, screen_rows());
+        summary_write(screen_put_row, screen_rows());
 }
 
 void summary_print(void)
@@ -109,6 +95,6 @@ void summary_print(void)
     console_printf("\n");
     screen_status("");
     summary_show();
-    print_on_serial(SUMMARY_HEADING);
-    print_rows(print_on_serial, MOST_SERIAL_ROWS);
+    console_write_row(SUMMARY_HEADING);
+    summary_write(console_write_row, SUMMARY_ROWS);
 }

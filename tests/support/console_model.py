@@ -1,13 +1,13 @@
 """Runs the kernel's consoles on modelled devices, and reads screens back as text."""
 
-import gzip
 import subprocess
 from collections import namedtuple
+from functools import cache
 from types import SimpleNamespace
 
 import numpy
 
-from scripts.make_font import glyphs
+from scripts.make_font import read_font
 from support.paths import BUILD
 
 Uart = namedtuple("Uart", "divisor line_control sent")
@@ -34,7 +34,8 @@ def framebuffer(width, height, depth, address=0x40_0000_0000):
 
 def drive(*commands):
     def line(name, *arguments):
-        words = ("x" + a.encode().hex() if isinstance(a, str) else str(a) for a in arguments)
+        arguments = (a.encode() if isinstance(a, str) else a for a in arguments)
+        words = ("x" + a.hex() if isinstance(a, bytes) else str(a) for a in arguments)
         return " ".join([name, *words]) + "\n"
 
     script = "".join(line(c) if isinstance(c, str) else line(*c) for c in commands)
@@ -43,13 +44,15 @@ def drive(*commands):
                           capture_output=True, timeout=60)
     assert done.returncode == 0, done.stderr.decode()
     head, _, video = done.stdout.partition(b"video\n")
-    seen = SimpleNamespace(video=video, uarts={}, accepted=[], codes=[])
+    seen = SimpleNamespace(video=video, uarts={}, accepted=[], codes=[], looks=[], asked=None)
     for name, first, *rest in map(str.split, head.decode().splitlines()):
         if name == "uart":
             sent = bytes.fromhex(rest[2][1:]).decode()
             seen.uarts[int(first)] = Uart(int(rest[0]), int(rest[1]), sent)
         elif name == "accepted":
             seen.accepted.append(first == "1")
+        elif name == "look":
+            seen.looks.append(bytes.fromhex(first[1:]))
         elif name == "code":
             seen.codes.append(first)
         else:
@@ -72,12 +75,17 @@ def lit_pixels(video, width, height, depth):
     return lit
 
 
-def read_pixels(lit, scale):
+@cache
+def letters_of(height):
+    font = read_font(f"/usr/share/consolefonts/spleen-{height // 2}x{height}.psfu.gz")
+    return {tuple(rows): letter for letter, rows in font.glyphs.items()}
+
+
+def read_pixels(lit, scale=1, height=16):
     """The rows of text in a picture of the screen, with '#' for what is no character."""
-    with gzip.open("/usr/share/consolefonts/spleen-8x16.psfu.gz") as file:
-        table = glyphs(file.read())
-    letters = {table[code * 16:][:16]: chr(code) for code in range(32, 127)}
-    left = (lit.shape[1] - 640 * scale) // 2
-    cells = numpy.packbits(lit[::scale, left:left + 640 * scale:scale], axis=1)
-    return ["".join(letters.get(cells[y:y + 16, x].tobytes(), "#") for x in range(80)).rstrip()
-            for y in range(0, len(cells) - 15, 16)]
+    width, letters = height // 2, letters_of(height)
+    left = (lit.shape[1] - 80 * width * scale) // 2
+    pixels = lit[::scale, left:left + 80 * width * scale:scale].reshape(-1, 80, width)
+    cells = pixels @ (0x8000 >> numpy.arange(width))
+    return ["".join(letters.get(tuple(cell), "#") for cell in cells[y:y + height].T.tolist())
+            .rstrip() for y in range(0, len(cells) - height + 1, height)]

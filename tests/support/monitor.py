@@ -15,7 +15,7 @@ from support.console_model import read_pixels
 
 class Monitor:
     def __init__(self, emulator, stream):
-        self.emulator, self.stream = emulator, stream
+        self.emulator, self.stream, self.events = emulator, stream, []
         self.ask("qmp_capabilities")
 
     def ask(self, command, **arguments):
@@ -25,6 +25,8 @@ class Monitor:
             assert "error" not in reply, reply
             if "return" in reply:
                 return reply["return"]
+            if "event" in reply:
+                self.events.append(reply)
         raise AssertionError(self.emulator.cause_of_exit())
 
     def press(self, key):
@@ -49,9 +51,8 @@ class Monitor:
 
 
 def text_of(screen):
-    """What the kernel has written on a graphics screen."""
-    scale = max(1, min(screen.width // 640, screen.height // 400))
-    return "\n".join(read_pixels(numpy.asarray(screen) > 127, scale))
+    """What the kernel has written on a graphics screen of fewer than 1,080 lines."""
+    return "\n".join(read_pixels(numpy.asarray(screen) > 127))
 
 
 def eventually(look, timeout_s=120, interval_s=0.2):

@@ -4,15 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "kernel/console/console.h"
 #include "kernel/console/framebuffer.h"
 #include "kernel/console/qr/archive.h"
 #include "kernel/console/qr/encode.h"
 #include "kernel/console/screen.h"
-#include "kernel/log/summary.h"
-
-#define SUMMARY_S 12
-#define CODE_S 4
 
 #define SIGNATURE "7366" /* "IB" in ASCII */
 #define CODE_FORMAT 1
@@ -29,6 +24,8 @@
 #define USUAL_SIDE 137
 #define FEW_CODES 12
 #define LEAST_PIXELS_PER_FINE_MODULE 3
+
+static struct packed_records packed;
 
 static unsigned groups_in(const struct packed_records *records)
 {
@@ -86,33 +83,32 @@ static void draw(const struct qr_code *code, struct screen_square area)
     }
 }
 
-void console_show_codes(void (*wait)(uint64_t ns), unsigned rounds)
+struct codes codes_prepare(void)
 {
-    static struct packed_records records;
-    if (!records.length)
-        records = archive_pack();
+    if (!packed.length)
+        packed = archive_pack();
     struct screen_square area = screen_picture_area();
-    unsigned total = codes_for(&records, area);
-    if (!total || area.side < USUAL_SIDE + 2 * QUIET_MODULES)
+    bool has_room = area.side >= USUAL_SIDE + 2 * QUIET_MODULES;
+    return (struct codes){.count = has_room ? codes_for(&packed, area) : 0,
+                          .checksum = packed.checksum,
+                          .overflowed = packed.overflowed};
+}
+
+void codes_draw(unsigned index, unsigned round)
+{
+    char digits[QR_MAX_DIGITS + 1];
+    struct qr_code code;
+    struct screen_square area = screen_picture_area();
+    unsigned total = codes_for(&packed, area);
+    if (index >= total)
         return;
-    const char *caveat = records.overflowed ? " Later records did not fit." : "";
-    /* Each round has another mask, so a pattern that troubles a camera or reader is not final. */
-    for (unsigned round = 0; round < rounds; round++) {
-        console_status("Next: %u QR code%s to photograph for idlebench scan.%s", total,
-                       total == 1 ? "" : "s", caveat);
-        summary_show();
-        wait(SUMMARY_S * NS_PER_S);
-        screen_clear();
-        for (unsigned index = 0; index < total; index++) {
-            char digits[QR_MAX_DIGITS + 1];
-            struct qr_code code;
-            spell(&records, index, total, digits);
-            qr_encode(&code, digits, round % QR_MASKS);
-            draw(&code, area);
-            console_status("%32s %u of %u, run %08" PRIx32, "Code", index + 1, total,
-                           records.checksum);
-            wait(CODE_S * NS_PER_S);
-            framebuffer_fill(area.x, area.y, area.side, area.side, false);
-        }
-    }
+    spell(&packed, index, total, digits);
+    qr_encode(&code, digits, round % QR_MASKS);
+    draw(&code, area);
+}
+
+void codes_erase(void)
+{
+    struct screen_square area = screen_picture_area();
+    framebuffer_fill(area.x, area.y, area.side, area.side, false);
 }

@@ -3,8 +3,18 @@
 
 #include "kernel/base.h"
 
+struct codes {
+    unsigned count; /* 0 without a framebuffer */
+    uint32_t checksum;
+    bool overflowed; /* later records did not fit */
+};
+
+/* Call after the end record, and before the rest. */
+struct codes codes_prepare(void);
+
 /*
- * Call after the end record. Shows the summary and the numbered codes in turn, `rounds` times, and
- * calls `wait` to leave each on screen. Returns at once if there is no framebuffer.
+ * On a blank screen. Each round has another mask, so that a pattern that troubles a camera or a
+ * reader is not final.
  */
-void console_show_codes(void (*wait)(uint64_t ns), unsigned rounds);
+void codes_draw(unsigned index, unsigned round);
+void codes_erase(void);

@@ -6,6 +6,7 @@
 
 #include "acpi/discover.h"
 #include "acpi/dump.h"
+#include "acpi/keyboard.h"
 #include "acpi/tables.h"
 #include "kernel/cpu/dump.h"
 #include "kernel/log/record.h"
@@ -58,6 +59,7 @@ static void record_details(const struct machine *machine)
     record_integer(NULL, firmware->comparison.first_mp_only);
     record_bool(NULL, firmware->comparison.madt_is_damaged);
     record_close();
+    record_bool("allows_8042", acpi_allows_8042());
     record_bool("imcr", firmware->has_imcr);
     record_optional("dsdt_length", dsdt, dsdt ? dsdt->length : 0);
     record_register("console", firmware->console.base);

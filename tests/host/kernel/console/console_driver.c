@@ -9,9 +9,9 @@
 #include <string.h>
 
 #include "kernel/console/console.h"
-#include "kernel/console/qr/codes.h"
 #include "kernel/console/qr/encode.h"
 #include "kernel/console/setup.h"
+#include "kernel/console/viewer.h"
 #include "kernel/hw.h"
 #include "kernel/log/summary.h"
 #include "kernel/memory.h"
@@ -21,14 +21,17 @@ static struct model_uart {
     unsigned stride; /* 0 for a port */
     unsigned fifo_size, waiting, stuck_for;
     uint8_t registers[8], divisor[2];
-    char sent[1 << 16];
-    size_t sent_length;
+    char sent[1 << 16], received[1 << 16];
+    size_t sent_length, received_length, taken, echoed;
+    unsigned echo_rate; /* bytes that come back in each wait */
+    uint8_t errors;
 } uarts[8];
 static unsigned uart_count;
 
 enum { ECHO = 256 };
 static unsigned empty_bus = 0xFF; /* what a port without a device reads as */
 static uint8_t last_written, bios_area[0x500];
+static uint64_t now_ns, next_command_ns;
 static uint64_t reads, stray_writes, video_bytes;
 
 static struct console_choice choice;
@@ -60,6 +63,8 @@ static uint8_t bus_read(uint64_t address, unsigned stride)
         return uart->divisor[index];
     if (index == 2)
         return uart->fifo_size > 1 && uart->registers[2] & 1 ? 0xC1 : 0x01;
+    if (index == 0)
+        return assert(uart->taken < uart->received_length), uart->received[uart->taken++];
     if (index != 5)
         return uart->registers[index];
     if (uart->stuck_for) {
@@ -67,7 +72,9 @@ static uint8_t bus_read(uint64_t address, unsigned stride)
         return 0;
     }
     uart->waiting -= uart->waiting > 0;
-    return uart->waiting > 1 ? 0 : uart->waiting ? 0x20 : 0x60;
+    uint8_t input = uart->errors | (uart->taken < uart->received_length);
+    uart->errors = 0;
+    return input | (uart->waiting > 1 ? 0 : uart->waiting ? 0x20 : 0x60);
 }
 
 static void bus_write(uint64_t address, unsigned stride, uint8_t value)
@@ -171,6 +178,13 @@ static void add_display(void)
     memset(video, 0x55, (size_t)display.pitch * display.height);
 }
 
+static void receive(struct model_uart *uart, const char *bytes, size_t length)
+{
+    assert(uart->received_length + length <= sizeof uart->received);
+    memcpy(uart->received + uart->received_length, bytes, length);
+    uart->received_length += length;
+}
+
 static bool build_machine(const char *command)
 {
     if (!strcmp(command, "uart")) {
@@ -184,6 +198,14 @@ static bool build_machine(const char *command)
         empty_bus = number();
     } else if (!strcmp(command, "stick")) {
         uarts[0].stuck_for = number();
+    } else if (!strcmp(command, "receive")) {
+        struct model_uart *uart = &uarts[number()];
+        const char *bytes = text();
+        receive(uart, bytes, strlen(bytes));
+    } else if (!strcmp(command, "errors")) {
+        uarts[0].errors = number();
+    } else if (!strcmp(command, "echo")) {
+        uarts[0].echo_rate = number();
     } else if (!strcmp(command, "bios")) {
         uint16_t address = number(), value = number();
         memcpy(bios_area + address, &value, sizeof value);
@@ -209,15 +231,24 @@ static void print_code(void)
     printf("\n");
 }
 
+static void print_hex(const void *bytes, size_t length)
+{
+    putchar('x');
+    for (const uint8_t *at = bytes; length--; at++) {
+        putchar_unlocked("0123456789abcdef"[*at >> 4]);
+        putchar_unlocked("0123456789abcdef"[*at & 15]);
+    }
+    putchar('\n');
+}
+
 static void report(void)
 {
+    console_flush();
     for (const struct model_uart *uart = uarts; uart < uarts + uart_count; uart++) {
         assert(!uart->waiting || uart->stuck_for);
-        printf("uart %" PRIu64 " %d %d x", uart->address, uart->divisor[0] | uart->divisor[1] << 8,
+        printf("uart %" PRIu64 " %d %d ", uart->address, uart->divisor[0] | uart->divisor[1] << 8,
                uart->registers[3]);
-        for (size_t i = 0; i < uart->sent_length; i++)
-            printf("%02x", uart->sent[i]);
-        printf("\n");
+        print_hex(uart->sent, uart->sent_length);
     }
     printf("reads %" PRIu64 "\nstray_writes %" PRIu64 "\nvideo_bytes %" PRIu64 "\nvideo\n", reads,
            stray_writes, video_bytes);
@@ -225,17 +256,39 @@ static void report(void)
         fwrite(video, display.pitch, display.height, stdout);
 }
 
-/* Adds each frame to the report, until the summary, which stays longest, comes round again. */
+static _Noreturn void finish(void)
+{
+    report();
+    exit(0);
+}
+
+/* Adds a frame to the report every four seconds, until the answer comes round again. */
 static void take_frame(uint64_t ns)
 {
-    static uint64_t summary_ns;
-    if (summary_ns)
-        fwrite(video, display.pitch, display.height, stdout);
-    else
+    static uint8_t *answer;
+    size_t size = (size_t)display.pitch * display.height;
+    now_ns += ns;
+    if (now_ns == 10 * NS_PER_S) {
         report();
-    if (ns == summary_ns)
-        exit(0);
-    summary_ns = MAX(summary_ns, ns);
+        answer = memcpy(malloc(size), video, size);
+    } else if (answer && now_ns % (4 * NS_PER_S) == 2 * NS_PER_S) {
+        fwrite(video, 1, size, stdout);
+        if (!memcmp(answer, video, size))
+            exit(0);
+    }
+}
+
+static void take_command(void);
+
+/* Time passes only here, and the commands after "view" are taken as it does. */
+static void follow_script(uint64_t ns)
+{
+    now_ns += ns;
+    size_t length = MIN(uarts[0].echo_rate, uarts[0].sent_length - uarts[0].echoed);
+    receive(&uarts[0], uarts[0].sent + uarts[0].echoed, length);
+    uarts[0].echoed += length;
+    while (now_ns >= next_command_ns)
+        take_command();
 }
 
 static void use_console(const char *command)
@@ -254,8 +307,18 @@ static void use_console(const char *command)
     } else if (!strcmp(command, "encode")) {
         print_code();
     } else if (!strcmp(command, "codes")) {
-        console_flush();
-        console_show_codes(take_frame, UINT32_MAX);
+        viewer_run(&(struct viewer_setup){.wait = take_frame});
+    } else if (!strcmp(command, "view")) {
+        struct viewer_setup setup = {.wait = follow_script, .rounds = number()};
+        setup.can_power_off = number();
+        enum done_action asked = viewer_run(&setup);
+        printf("asked %d\nelapsed_ms %" PRIu64 "\n", asked, now_ns / NS_PER_MS);
+        finish();
+    } else if (!strcmp(command, "sleep")) {
+        next_command_ns = now_ns + number() * NS_PER_MS;
+    } else if (!strcmp(command, "look")) {
+        printf("look ");
+        print_hex(video, (size_t)display.pitch * display.height);
     } else if (!strcmp(command, "add")) {
         enum summary_section section = number();
         summary_add(section, "%s", text());
@@ -265,15 +328,18 @@ static void use_console(const char *command)
     }
 }
 
-int main(void)
+static void take_command(void)
 {
     static char line[1 << 16];
-    while (fgets(line, sizeof line, stdin)) {
-        const char *command = strtok(line, " \n");
-        if (!build_machine(command))
-            use_console(command);
-    }
-    console_flush();
-    report();
-    return 0;
+    if (!fgets(line, sizeof line, stdin))
+        finish();
+    const char *command = strtok(line, " \n");
+    if (!build_machine(command))
+        use_console(command);
+}
+
+int main(void)
+{
+    for (;;)
+        take_command();
 }

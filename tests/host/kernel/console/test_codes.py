@@ -123,7 +123,7 @@ def test_a_laptop_run_takes_about_the_codes_that_the_manual_states(laptop, size,
     assert abs(len(frames) - 2 - codes) <= 2 and as_log(records_in(frames)).decode() == log
     first, last = (read_pixels(numpy.asarray(frames[i]) > 0, 1) for i in (0, -1))
     assert first == last and first[0] == "A summary" and f"{len(frames) - 2} QR codes" in first[-1]
-    assert f"Code 2 of {len(frames) - 2}," in read_pixels(numpy.asarray(frames[2]) > 0, 1)[-1]
+    assert f"Code 2 of {len(frames) - 2} " in read_pixels(numpy.asarray(frames[2]) > 0, 1)[-1]
 
 
 def test_a_record_cut_short_by_a_fault_keeps_its_number():
@@ -140,7 +140,7 @@ def test_without_a_framebuffer_there_are_no_codes():
 def test_overflow_is_told_on_screen_and_by_scan(tmp_path):
     log = laptop_log()
     frames = frames_of(log, memory=600_000)
-    assert "did not fit" in read_pixels(numpy.asarray(frames[0]) > 0, 1)[-1]
+    assert "log cut short" in read_pixels(numpy.asarray(frames[0]) > 0, 1)[-1]
     done = scan(*saved(frames, tmp_path, "code"))
     assert done.returncode == 1 and "could not keep every record" in done.stderr
     assert len(done.stdout) > 10_000 and log.startswith(done.stdout)

@@ -61,17 +61,29 @@ def test_text_scrolls_under_a_fixed_status_line():
     assert screen == [*map(str, range(6, 30)), "busy"]
 
 
-@pytest.mark.parametrize("width, height, depth, scale", [
-    (640, 480, 8, 1), (800, 600, 15, 1), (1024, 768, 16, 1), (1366, 768, 24, 1),
-    (1920, 1080, 32, 2), (1200, 1920, 8, 1), (3840, 2160, 8, 5)])
-def test_framebuffer_shows_the_last_lines(width, height, depth, scale):
+@pytest.mark.parametrize("width, height, depth, font, scale", [
+    (640, 480, 8, 16, 1), (800, 600, 15, 16, 1), (1024, 768, 16, 16, 1), (1366, 768, 24, 16, 1),
+    (1920, 1080, 32, 24, 1), (1200, 1920, 8, 24, 1), (2560, 1440, 8, 32, 1),
+    (3840, 2160, 8, 24, 2)])
+def test_framebuffer_shows_the_last_lines(width, height, depth, font, scale):
     lines = ["".join(chr(33 + (n * 7 + x) % 94) for x in range(80 - n % 9)) for n in range(70)]
     seen = drive(framebuffer(width, height, depth), "start", ("status", "busy"),
                  *[("print", line + "\n") for line in lines])
-    *shown, status = filter(None, read_pixels(lit_pixels(seen.video, width, height, depth), scale))
+    lit = lit_pixels(seen.video, width, height, depth)
+    *shown, status = filter(None, read_pixels(lit, scale, font))
     assert status == "busy" and len(shown) >= 13 and shown == lines[-len(shown):]
     # Seventy lines cost less than three repaints of the screen.
     assert seen.video_bytes < 3 * len(seen.video)
+
+
+@pytest.mark.parametrize("width, height, font, scale", [
+    (1280, 720, 16, 1), (1280, 800, 16, 1), (1920, 1080, 24, 1), (3840, 2160, 24, 2)])
+def test_the_longest_answer_fits_any_screen_of_720_lines(width, height, font, scale):
+    answer = [f"{n:080}" for n in range(44)]
+    seen = drive(framebuffer(width, height, 8), "start", *[("add", 4, row) for row in answer],
+                 "summary")
+    rows = read_pixels(lit_pixels(seen.video, width, height, 8), scale, font)
+    assert list(filter(None, rows)) == answer
 
 
 def test_a_small_framebuffer_is_clipped_and_a_senseless_one_is_left_alone():
