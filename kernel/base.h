@@ -7,10 +7,18 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) (UINT64_C(1) << (n))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index)                                                                  \
     __attribute__((format(printf, (format_index), (format_index) + 1)))
+
+/* Each argument is evaluated once: it may read a clock, or what another CPU writes. */
+#define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
+#define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
+#define CHOOSE(a, beats, b, unique) CHOOSE_NAMED(a, beats, b, unique)
+#define CHOOSE_NAMED(a, beats, b, unique)                                                          \
+    __extension__({                                                                                \
+        __typeof__((a) + (b)) first_##unique = (a), second_##unique = (b);                         \
+        first_##unique beats second_##unique ? first_##unique : second_##unique;                   \
+    })
 
 /* An absent reading. Records print it as null. */
 #define UNKNOWN __builtin_nan("")
