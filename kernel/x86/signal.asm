@@ -31,12 +31,11 @@ POLLS_PER_DEADLINE_CHECK equ 1024
     mov edi, [ebp + signal.value]
 
     STAMP %1
-%ifnidn %1, cpuid
-    lfence                              ; or a store could claim the line, and wake MWAIT, too soon
-%endif
+    HOLD_BACK %1
 %ifidn %3, delayed
     mov ecx, [ebp + signal.delay_rounds]
     DELAY_LOOP
+    HOLD_BACK %1
 %endif
 %ifidn %2, memory
     mov [esi], edi

@@ -15,6 +15,7 @@ bits 32
     push esi
     STAMP %1
     mov esi, eax
+    HOLD_BACK %1
     mov ecx, [esp + 12]
     DELAY_LOOP
     STAMP %1

@@ -45,3 +45,11 @@ align 16
     dec ecx
     jnz %%again
 %endmacro
+
+; Keeps what follows from starting early: a store could claim its line and wake MWAIT too soon, and
+; a short delay could hide behind the timestamp. A CPU that needs CPUID for order has no LFENCE.
+%macro HOLD_BACK 1
+%ifnidn %1, cpuid
+    lfence
+%endif
+%endmacro

@@ -52,3 +52,10 @@ def test_the_signal_cannot_overtake_the_timestamp(code, kind):
 @pytest.mark.parametrize("write", ["memory", "msr", "memory_continued", "msr_continued"])
 def test_the_wakers_cost_includes_finishing_the_write(code, kind, write):
     assert f"mfence; {STAMPS[kind]}; pause" in code[f"signal_by_{write}_{kind}"]
+
+
+@pytest.mark.parametrize("kind", ["lfence", "rdtscp"])
+def test_a_planted_delay_overlaps_neither_the_timestamp_nor_the_signal(code, kind):
+    loop = r"lfence; mov ecx,[^;]*; (nop; )*dec ecx; jne; "
+    assert re.search(loop + r"lfence; mov \[esi\],edi", code[f"signal_by_memory_delayed_{kind}"])
+    assert re.search(loop, code[f"stamp_delay_timers_{kind}"])
