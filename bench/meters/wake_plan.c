@@ -11,6 +11,9 @@
 #define HOSTED_SLEEP_NS (500 * NS_PER_US)
 #define LONGEST_DEFAULT_SLEEP_NS (10 * NS_PER_MS)
 #define FIRST_C8_HINT 0x40
+#define MOST_SAMPLES_IN_USUAL_BLOCKS 2000
+#define SAMPLES_PER_SHORT_BLOCK 100
+#define MOST_BLOCKS 60
 
 struct cell wake_cell(const struct wake_setup *setup)
 {
@@ -114,6 +117,15 @@ static unsigned choose_samples(const struct plan *plan, const struct wake_setup 
     return MAX(least, MIN(fitting, needs[need].most[length])) / USUAL_BLOCKS * USUAL_BLOCKS;
 }
 
+/* Drift between blocks limits precision long before a block's samples do. */
+static unsigned choose_blocks(const struct plan *plan)
+{
+    unsigned samples = plan->context->options->samples;
+    return samples > MOST_SAMPLES_IN_USUAL_BLOCKS
+               ? MIN(samples / SAMPLES_PER_SHORT_BLOCK, MOST_BLOCKS)
+               : USUAL_BLOCKS;
+}
+
 const struct cell *wake_plan_add(struct plan *plan, struct cell cell, struct wake_setup setup,
                                  enum wake_need need)
 {
@@ -128,9 +140,10 @@ const struct cell *wake_plan_add(struct plan *plan, struct cell cell, struct wak
     cell.wake = PLAN_COPY(plan, setup);
     cell.trial = cell.trial ? cell.trial : wake_trial;
     cell.skipped = cell.skipped ? cell.skipped : wake_setup_problem(plan, &setup);
+    cell.block_count = cell.samples ? USUAL_BLOCKS : choose_blocks(plan);
     cell.samples = cell.samples ? cell.samples : choose_samples(plan, &setup, need);
     cell.block_ns = MAX(setup.least_block_ns, wake_sample_ns(&setup) * cell.samples /
-                                                  MAX(MIN(cell.samples, USUAL_BLOCKS), 1));
+                                                  MAX(MIN(cell.samples, cell.block_count), 1));
     if (!cell.skipped && !plan->duration_ns)
         reach_flag(plan->context, &cell, !wake_is_by_timer(setup.source));
     const struct cell *added = plan_add(plan, cell);

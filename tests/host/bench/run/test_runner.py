@@ -1,5 +1,6 @@
 """How the runner interleaves blocks, and what it keeps of them."""
 
+import pytest
 from pytest import approx
 
 from support.machines import DESKTOP, DUAL_CELERON, DUAL_XEON
@@ -32,6 +33,12 @@ def test_every_sample_asked_for_is_taken_and_the_warm_up_is_not_among_them():
     warm = run(DESKTOP, options, f"{tail} C3.cold_wakes=10").result("latency")
     assert warm["n"] == 1003 and warm["max"] < 1e5
     assert run(DESKTOP, options, f"{tail} C3.cold_wakes=200").result("latency")["max"] > 1e6
+
+
+@pytest.mark.parametrize("samples, blocks", [(2000, 10), (2150, 21), (10000, 60)])
+def test_many_samples_are_spread_over_more_blocks(samples, blocks):
+    result = run(DUAL_CELERON, f"{PAIR} samples={samples}").result("latency", idle="hlt")
+    assert (result["n"], len(result["blocks"])) == (samples, blocks)
 
 
 def test_one_sample_gives_no_interval():
