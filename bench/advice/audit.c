@@ -130,9 +130,10 @@ static void check_core_state(const struct context *context, const struct finding
 
     const struct machine *machine = context->machine;
     const struct idle_method *parking = context->parking.deepest;
-    bool sibling_may_hold_it = machine->online_count > machine->core_count &&
-                               (idle_is_deeper(method, parking) || machine->core_count == 1 ||
-                                (method != parking && !is_ever_reached(findings, parking)));
+    bool sibling_may_hold_it = machine->online_count < machine->cpu_count ||
+                               (machine->online_count > machine->core_count &&
+                                (idle_is_deeper(method, parking) || machine->core_count == 1 ||
+                                 (method != parking && !is_ever_reached(findings, parking))));
     item.unit = "%";
     item.measured = best->core_percent;
     item.expected = UNKNOWN;

@@ -139,6 +139,15 @@ def test_real_leaves_read_alike_in_every_form(folder):
         assert read_cpuid(Source("dump", text.encode())) == indexed
 
 
+def test_a_hypervisors_core_level_without_a_shift_is_sized_by_its_count():
+    cpus = [{(0, 0): (0xB, 0x756E6547, 0x6C65746E, 0x49656E69),
+             (1, 0): (0x306A9, apic_id << 24 | 0x40800, 0x80000201, 0x178BFBFF),
+             (0xB, 0): (1, 2, 0x100, apic_id), (0xB, 1): (0, 4, 0x201, apic_id)}
+            for apic_id in range(4)]
+    assert b"1 package, 2 cores, 4 CPUs" in decode("--cpuid", "-",
+                                                   stdin=cpuid_text(cpus).encode()).stdout
+
+
 def test_tables_that_aml_loads_by_name_are_kept():
     named, other = acpi_table(b"OEM4", b""), acpi_table(b"OEMB", b"")
     assert read_tables(Source("dump", acpidump_text([other, named]).encode()), None) == [named]

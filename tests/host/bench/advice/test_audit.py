@@ -90,6 +90,12 @@ def test_firmware_is_not_blamed_where_the_sibling_may_have_kept_the_core_up():
     assert log.one("audit", check="core-state", idle="mwait-c6", outcome="note")
 
 
+def test_firmware_is_not_blamed_for_a_core_whose_other_thread_did_not_start():
+    log = run(replace(DESKTOP, cores=2), WAKE, "last_cpu_dead=1")
+    assert log.all("audit", check="core-state")
+    assert not log.all("audit", check="core-state", outcome="fail")
+
+
 def test_an_unreached_package_state_is_only_a_note():
     only(run(DESKTOP, DEPTH, "package_blocked=1"), "package-state", "note", "mwait-c6")
     log = run(LAPTOP, "run=wake samples=20 idle=pause,mwait-c10", "C10.package_counter=8")

@@ -179,6 +179,12 @@ def test_an_efficiency_core_s_c6_includes_its_c7(probed):
     assert (seen["CPU%c6"], seen["CPU%c7"]) == (40, 50)
 
 
+@pytest.mark.parametrize("arrow_lake", [0xB0650, 0xC0652, 0xC0662])
+def test_arrow_lake_counts_package_c8(probed, arrow_lake):
+    seen = probed(replace(I7_6700K, signature=arrow_lake)).block(1, {PC8: 0.5})["evidence"]
+    assert seen["Pkg%pc8"] == pytest.approx(50, abs=0.2)
+
+
 def test_a_future_intel_cpu_gets_what_is_stable_and_no_guess_at_c1(probed):
     seen = probed(replace(I7_6700K, signature=0x400F10)).block(1, {CC6: 0.5})["evidence"]
     assert seen["CPU%c6"] == 50 and seen["PkgWatt"] == 0 and "CPU%c1" not in seen
