@@ -7,9 +7,8 @@ from contextlib import contextmanager
 import pytest
 
 from emulator.boots import KERNEL, plant
-from idlebench.emulator.machine import Grub, Qemu
-from idlebench.qr.photographs import contents
-from support.monitor import eventually, launch_with_monitor, text_of
+from idlebench.emulator.machine import Qemu
+from support.monitor import eventually, launch_with_monitor
 
 CONSENT = "s", "u", "r", "e", "ret"
 
@@ -98,16 +97,3 @@ def test_a_serial_console_pages_and_reboots(arguments, options, kernel):
         await_text(sent, "Type sure")
         line.sendall(b"sure\r")
         assert await_shutdown(monitor) == "guest-reset"
-
-
-def test_the_keyboard_holds_and_steps_the_codes():
-    script = ("multiboot2 /idlebench.elf run=topology", "set gfxpayload=800x600x16", "boot")
-    with launch_with_monitor(Qemu(loader=Grub(script), serial_port=None), KERNEL) as (_, monitor):
-        await_text(monitor.framebuffer_text, r"\[C\]odes")
-        monitor.press("c")
-        await_text(monitor.framebuffer_text, r"Code 1 of.*\[G\]o on")
-        assert contents(monitor.screenshot())[0].startswith(b"736601")
-        for key, status in ("g", r"\[H\]old"), ("h", r"\[G\]o on"), ("a", "Next: "):
-            monitor.press(key)
-            await_text(monitor.framebuffer_text, status)
-        assert "The run is complete." in text_of(monitor.screenshot())

@@ -17,7 +17,22 @@ ISO = Image(BUILD / "idlebench.iso")
 KERNEL = BUILD / "idlebench.elf"
 
 
-def photograph_and_scan(monitor, folder):
+def step_through_codes(monitor):
+    def show(key, status):
+        monitor.press(key)
+        eventually(lambda: re.search(status, monitor.framebuffer_text()), interval_s=0.05)
+        return monitor.screenshot()
+
+    count = int(eventually(lambda: re.search(r"Next: (\d+)", monitor.framebuffer_text()))[1])
+    screens = {n: show("n" if n > 1 else "c", rf"Code {n} of.*\[G\]o on")
+               for n in range(1, count + 1)}
+    show("g", r"\[H\]old")
+    show("h", r"\[G\]o on")
+    assert "The run is complete." in text_of(show("a", "Next: "))
+    return screens
+
+
+def await_codes(monitor):
     photographs = {}
 
     def has_seen_all():
@@ -29,7 +44,11 @@ def photograph_and_scan(monitor, folder):
         return caption and len(photographs) == int(caption[2])
 
     eventually(has_seen_all, interval_s=1)
-    for number, screen in photographs.items():
+    return photographs
+
+
+def photograph_and_scan(monitor, folder, gather=await_codes):
+    for number, screen in gather(monitor).items():
         photograph(screen, int(number)).save(folder / f"{number}.jpg")
     return subprocess.run([BUILD / "idlebench", "scan", *folder.glob("*.jpg")], check=True,
                           stdout=subprocess.PIPE).stdout
@@ -47,7 +66,7 @@ def test_photographs_give_the_same_records_as_the_serial_port(tmp_path):
     script = ("multiboot2 /idlebench.elf run=wake idle=hlt", "set gfxpayload=800x600x16", "boot")
     with launch_with_monitor(Qemu("-smp 2", loader=Grub(script)), KERNEL) as (emulator, monitor):
         records = [line.rstrip() for line in emulator.until_end() if line.startswith(b"@ib ")]
-        scanned = photograph_and_scan(monitor, tmp_path)
+        scanned = photograph_and_scan(monitor, tmp_path, step_through_codes)
     assert scanned.splitlines() == records and b'"histogram"' in scanned
 
 
