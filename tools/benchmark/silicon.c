@@ -5,14 +5,14 @@
 #include "bench/meters/wake.h"
 #include "kernel/time/clock.h"
 
-/* The plain cell has the samples and sleeps of a default run. The others have these. */
-#define SAMPLES 3000
+/* The plain cell has the samples and sleeps of a default run. The others have samples=. */
+#define PLAIN_SAMPLES 2000
 #define BRIEF_SLEEP_NS (10 * NS_PER_US)
 #define PLANTED_NS 5
 #define LONG_DELAY_ROUNDS 100000
 #define EXCHANGES 2000
 
-enum { LATENCY, PING_PONG };
+enum { LATENCY, PING_PONG, DELAY };
 
 static struct {
     OWN_LINE volatile uint32_t ping;
@@ -44,7 +44,9 @@ static void answer(void *unused)
 /* The host moves virtual CPUs from second to second, so both are timed in every block. */
 static void try_store(const struct cell *cell, struct block *block)
 {
-    block->durations[LATENCY] = wake_measure(cell->wake, block).latency;
+    struct wakes wakes = wake_measure(cell->wake, block);
+    block->durations[LATENCY] = wakes.latency;
+    block->durations[DELAY] = wakes.planted;
     const struct task tasks[] = {{cell->cpus[0], serve, &block->values[PING_PONG], 0},
                                  {cell->cpus[1], answer, NULL, 0}};
     lines.ping = lines.pong = 0;
@@ -52,6 +54,7 @@ static void try_store(const struct cell *cell, struct block *block)
         block_run(block, tasks, COUNT_OF(tasks), NS_PER_S);
 }
 
+/* A short loop can run faster than a long one, so the delay is timed again beside each sample. */
 static uint32_t rounds_in(double ns)
 {
     uint32_t least = UINT32_MAX;
@@ -71,8 +74,9 @@ static void plan_silicon(struct plan *plan)
     } cells[] = {
         {"baseline", 1}, {"identical", 1}, {"planted", 1 + rounds_in(PLANTED_NS)}, {"plain", 0}};
     for (unsigned i = 0; i < COUNT_OF(cells); i++) {
-        struct cell cell = {
-            .trial = try_store, .baseline = plan->first, .samples = cells[i].rounds ? SAMPLES : 0};
+        struct cell cell = {.trial = try_store,
+                            .baseline = plan->first,
+                            .samples = cells[i].rounds ? 0 : PLAIN_SAMPLES};
         cell_add_factor(&cell, "cell", cells[i].name);
         struct wake_setup setup = {.idle = catalog_of_kind(plan->context->catalog, IDLE_SPIN),
                                    .source = WAKE_STORE,
@@ -89,8 +93,9 @@ static const struct experiment silicon = {
     .name = "silicon",
     .title = "how finely does the wake meter measure?",
     .runs_hosted_unasked = true,
-    .metrics =
-        {[LATENCY] = LATENCY_METRIC(COMPARE_DIFFERENCE), [PING_PONG] = {"ping_pong", .unit = "ns"}},
+    .metrics = {[LATENCY] = LATENCY_METRIC(COMPARE_DIFFERENCE),
+                [PING_PONG] = {"ping_pong", .unit = "ns"},
+                [DELAY] = {"delay", .comparison = COMPARE_DIFFERENCE}},
     .plan = plan_silicon,
 };
 

@@ -11,6 +11,7 @@ from idlebench.commands.live import SYSFS
 from idlebench.log.records import Record, find_record
 
 TIMEOUT_S = 600
+FINE_SAMPLES = 4000
 TIMER_RUNS, TIMER_SAMPLES = 9, 1000
 
 
@@ -28,7 +29,8 @@ def result(records: list[Record], metric: str, cell: str) -> Record:
 
 
 def precision_runs(count: int, **environment: str) -> list[list[Record]]:
-    return [run("build/benchmark/silicon", f"seed={seed}", **environment) for seed in range(count)]
+    return [run("build/benchmark/silicon", f"samples={FINE_SAMPLES} seed={seed}", **environment)
+            for seed in range(count)]
 
 
 def row(label: str, text: str) -> None:
@@ -51,11 +53,12 @@ def beside_ping_pong(runs: list[list[Record]]) -> None:
 
 def cyclictest_ns(cpu: int) -> float:
     """--default-system, or it would keep the machine out of its idle states."""
+    # Linux resets the slack to the parent's when cyclictest tries a real-time policy.
+    Path("/proc/self/timerslack_ns").write_text("1")
     output = subprocess.check_output(
         ["cyclictest", "--default-system", "--policy=other", f"--affinity={cpu}", "--interval=1000",
          f"--loops={TIMER_SAMPLES}", "--nsecs", "--verbose", "--quiet"], text=True,
-        timeout=TIMEOUT_S,
-        preexec_fn=lambda: Path("/proc/self/timerslack_ns").write_text("1"))
+        timeout=TIMEOUT_S, stderr=subprocess.DEVNULL)
     return statistics.median(map(float, re.findall(r"^ *0: *\d+: *(\d+)$", output, re.MULTILINE)))
 
 
@@ -75,7 +78,10 @@ def beside_cyclictest() -> None:
 
 def against_plants(runs: list[list[Record]]) -> None:
     planted = [result(each, "latency_difference", "planted") for each in runs[:20]]
-    row("A planted 5 ns", f"{statistics.median(each['value'] for each in planted):.1f} ns; its "
+    true = statistics.median(result(each, "delay_difference", "planted")["value"]
+                             for each in runs[:20])
+    row(f"A planted {true:.1f} ns",
+        f"{statistics.median(each['value'] for each in planted):.1f} ns; its "
         f"interval excludes zero in {sum(each['low'] > 0 for each in planted)} of {len(planted)}")
     twins = [result(each, "latency_difference", "identical") for each in runs]
     row("Two identical cells", "called different in "
