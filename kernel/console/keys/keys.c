@@ -54,5 +54,5 @@ void keys_poll(void)
 
 struct key keys_take(void)
 {
-    return taken == added ? (struct key){KEY_NONE} : queue[taken++ % COUNT_OF(queue)];
+    return taken == added ? (struct key){.letter = KEY_NONE} : queue[taken++ % COUNT_OF(queue)];
 }
