@@ -1,4 +1,5 @@
 /* Takes the place of the experiments in `live`, to hold its wake meter against known answers. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "bench/meters/block.h"
@@ -62,7 +63,7 @@ static uint32_t rounds_in(double ns)
         uint32_t ticks = stamp_time_delay(LONG_DELAY_ROUNDS);
         least = MIN(least, ticks);
     }
-    return ns * LONG_DELAY_ROUNDS / (least * clock_units_per_tick()) + 0.5;
+    return lround(ns * LONG_DELAY_ROUNDS / (least * clock_units_per_tick()));
 }
 
 static void plan_silicon(struct plan *plan)
