@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.manual import undocumented
 from support.paths import BUILD
 from support.runs import parse
 
@@ -53,6 +54,7 @@ def test_two_cpus_wake_each_other_by_store_by_linux_and_by_timer(tmp_path):
     assert not log.all("advice", topic="idle") and "idle=" not in shown
     assert "does not meet the budget" in log.one("advice",
                                                  topic="budget")["text"] or log.notes("check")
+    assert undocumented(log.records) == set()
     assert len(shown.splitlines()) <= 50 and max(map(len, shown.splitlines())) <= 80
 
 
