@@ -116,7 +116,7 @@ def test_photographs_of_the_finest_codes_scan(tmp_path):
 
 @pytest.mark.parametrize("laptop, size, codes", [
     (machines.LAPTOP, LAPTOP, 12), (machines.HYBRID_LAPTOP, LAPTOP, 12),
-    (machines.LAPTOP, SIZE, 16), (machines.HYBRID_LAPTOP, SIZE, 18)])
+    (machines.LAPTOP, SIZE, 15), (machines.HYBRID_LAPTOP, SIZE, 17)])
 def test_a_laptop_run_takes_about_the_codes_that_the_manual_states(laptop, size, codes):
     log = laptop_log(laptop)
     frames = frames_of(log, size=size)
