@@ -138,6 +138,20 @@ static double break_even_in(const struct sweep *own, const struct sweep *shallow
     return 0;
 }
 
+/* Without the sleeps too short to reach the state, whose power is a shallower state's. */
+static struct sweep reached_part(const struct sweep *sweep)
+{
+    unsigned first = sweep->count;
+    while (first > 0 && !(sweep->cells[first - 1]->flags & FLAG_NOT_REACHED))
+        first--;
+    if (first == sweep->count)
+        return *sweep;
+    struct sweep part = {0};
+    while (first < sweep->count)
+        part.cells[part.count++] = sweep->cells[first++];
+    return part;
+}
+
 /* Returns why there is no break-even time, or what limits it. */
 static const char *derive_break_even(struct state_costs *costs, const struct sweep *own,
                                      const struct sweep *shallower)
@@ -151,10 +165,11 @@ static const char *derive_break_even(struct state_costs *costs, const struct swe
         return "the method did not sleep";
 
     double savings[MAX_BLOCKS], times[MAX_BLOCKS];
+    const struct sweep reached = reached_part(own);
     unsigned rounds = longest->block_count;
     for (unsigned round = 0; round < rounds; round++) {
         savings[round] = saving_in(longest, shallower, round);
-        times[round] = break_even_in(own, shallower, round);
+        times[round] = break_even_in(&reached, shallower, round);
     }
     costs->saving_watts = estimate_centre(savings, rounds);
     if (!lies_above(costs->saving_watts, 0) ||
@@ -167,10 +182,11 @@ static const char *derive_break_even(struct state_costs *costs, const struct swe
     }
 
     struct estimate time = estimate_centre(times, rounds);
-    double shortest_ns = 1 / rate_of(own->cells[0]);
+    double shortest_ns = 1 / rate_of(reached.cells[0]);
     if (time.value < shortest_ns) {
         costs->break_even = (struct estimate){shortest_ns, 0, MAX(shortest_ns, time.high)};
-        return "at most this: it saves even at the shortest sleep";
+        return reached.count < own->count ? "at most this: shorter sleeps do not reach the state"
+                                          : "at most this: it saves even at the shortest sleep";
     }
     costs->break_even = (struct estimate){time.value, MAX(0, time.low), time.high};
     return NULL;

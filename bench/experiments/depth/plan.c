@@ -100,7 +100,7 @@ static void add_timers(struct plan *plan, unsigned sleeper, enum core_type type)
 
     setup.source = WAKE_PLATFORM;
     setup.waker_idle = wake_needs_platform_timer(parking) ? parking : NULL;
-    if (plan_wants_wake(plan, WAKE_PLATFORM, true) || plan->context->options->wake.count)
+    if (!name_list_has(&plan->context->options->skip, wake_source_name(WAKE_PLATFORM)))
         add_sweeps(plan, setup, type, wake_problem(plan->context->catalog->methods, WAKE_PLATFORM));
 }
 

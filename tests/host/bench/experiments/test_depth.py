@@ -44,6 +44,20 @@ def test_break_even_is_the_energy_of_a_wake_over_the_power_saved():
     assert "at most this" in hlt["break_even_note"] and hlt["break_even_ns"]["low"] == 0
 
 
+def test_what_a_shallower_state_saves_in_short_sleeps_is_no_break_even():
+    """Short sleeps in C6 get only as far as C3, which already saves against HLT."""
+    log = run(DESKTOP, f"{ANY_SWEEP} wake=timer samples=10", f"{STATES} C6.least_sleep_ns=700000")
+    c6 = log.one("state", idle="mwait-c6")
+    assert c6["break_even_ns"]["value"] == near(1070000) and c6["break_even_ns"]["low"] == 0
+    assert c6["break_even_note"] == "at most this: shorter sleeps do not reach the state"
+
+
+def test_the_platform_timer_comes_with_the_timer_unless_it_is_skipped():
+    for skip, wakes in ("", {"timer", "platform"}), ("skip=platform", {"timer"}):
+        log = run(DESKTOP, f"{LONG_SLEEPS} idle=hlt wake=timer {skip}")
+        assert {result["factors"]["wake"] for result in log.all("result")} == wakes
+
+
 def test_an_early_timer_is_exposed():
     assert not run(DESKTOP, SWEEP, STATES).all("state", timer_is_early=True)
     c6 = run(DESKTOP, SWEEP, f"{STATES} C6.timer_lead_ns=55000").one("state", timer_is_early=True)
