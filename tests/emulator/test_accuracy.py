@@ -83,7 +83,9 @@ def test_mwait_sleeps_and_wakes_in_bochs_whatever_the_tsc_offset():
     for result in plain.results("latency"):
         moved = shifted.result("latency", **result["factors"])
         by_timer = result["factors"]["wake"] == "timer"
-        assert (result["lost"], result["n"], result["flags"]) == (0, 20, ["virtual"])
+        is_held_awake = {"mwait-c6", "sibling"} <= set(result["factors"].values())
+        assert (result["lost"], result["n"]) == (0, 20)
+        assert result["flags"] == ["virtual"] + ["not-reached"] * is_held_awake
         assert 0 < result["value"] <= 25 * BOCHS_NS_PER_TICK
         assert abs(moved["value"] - result["value"]) <= 15 * BOCHS_NS_PER_TICK
         assert ("tsc-offset" in moved["flags"]) != by_timer

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import subprocess
+import unicodedata
 from functools import cache
 
 import pytest
@@ -144,13 +145,17 @@ def test_it_prints_whole_even_from_a_phone_in_the_dark(browser, page_of, tmp_pat
     def poppler(*words):
         return subprocess.check_output(words, cwd=tmp_path)
 
-    sheets = [re.sub(r"\s", "", sheet) for sheet in
+    def letters(texts):
+        """Some fonts join f and i into one."""
+        return re.sub(r"\s", "", unicodedata.normalize("NFKC", "".join(texts)))
+
+    sheets = [letters(sheet) for sheet in
               poppler("pdftotext", "-raw", pdf, "-").decode().split("\f")[:-1]]
     whole = "".join(sheets)
-    assert not [row for row in table_rows(source) if "".join(row).replace(" ", "") not in whole]
+    assert not [row for row in table_rows(source) if letters(row) not in whole]
     # From its title to its last line, each chart is on one sheet.
     assert not [texts[0] for texts in chart_texts(source)
-                if not any("".join(texts).replace(" ", "") in sheet for sheet in sheets)]
+                if not any(letters(texts) in sheet for sheet in sheets)]
     assert not [sheet[-60:] for sheet in sheets if re.search(r"\(emulated\)\d+of\d+$", sheet)]
     poppler("pdftoppm", "-r", "10", "-gray", pdf, "sheet")
     for path in sorted(tmp_path.glob("sheet*"))[:-1]:

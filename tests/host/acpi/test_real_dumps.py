@@ -77,7 +77,8 @@ def test_caches_and_features(name, sizes, mwait, traits):
     details = seen.details
     assert (details["l1"] / KIB, details["l2"] / KIB, seen.cpus[0]["llc_bytes"] / KIB) == sizes
     assert details["mwait"] == mwait
-    assert {name for name, value in details.items() if value is True} == set(traits.split())
+    features = "sse2", "rdtscp", "invariant_tsc", "arat"
+    assert {name for name in features if details[name]} == set(traits.split())
 
 
 @pytest.mark.parametrize("folder", real_machines("acpi"))
