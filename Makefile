@@ -18,7 +18,7 @@ KERNEL_FILES := $(sort $(filter-out boot/efi/%,$(shell find $(KERNEL_FOLDERS) -t
 KERNEL_C := $(filter %.c,$(KERNEL_FILES))
 KERNEL_ASM := $(filter %.asm,$(KERNEL_FILES))
 KERNEL_INCLUDES := $(filter %.inc,$(KERNEL_FILES))
-GENERATED_C := build/font.c
+GENERATED_C := build/font.c build/glossary.c
 KERNEL_OBJECTS := $(patsubst %,build/kernel/%.o,$(KERNEL_ASM) $(KERNEL_C) $(GENERATED_C))
 
 COMMON_CFLAGS := -std=c11 -g -I. -DVERSION='"$(VERSION)"' -fno-math-errno \
@@ -65,6 +65,10 @@ FONTS := $(patsubst %,/usr/share/consolefonts/spleen-%.psfu.gz,8x16 12x24 16x32)
 build/font.c: tools/scripts/make_font.py $(FONTS)
 	@mkdir -p $(@D)
 	@$(PYTHON) $^ >$@
+
+build/glossary.c: tools/scripts/make_glossary.py tools/idlebench/views/glossary.py
+	@mkdir -p $(@D)
+	@PYTHONPATH=tools $(PYTHON) -B $< >$@
 
 $(FONTS) &:
 	@tools/scripts/install-packages.sh fonts-spleen

@@ -24,16 +24,24 @@ struct figure figure_of(double value)
     return figure;
 }
 
-struct figure duration_of(double duration)
+struct figure time_of(double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    bool is_time = is_known(clock_rate_hz());
     unsigned unit = 0;
-    for (; is_time && __builtin_fabs(duration) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
-        duration /= 1000;
+    for (; __builtin_fabs(ns) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+        ns /= 1000;
+    struct figure figure = figure_of(ns);
+    if (is_known(ns))
+        APPEND(figure.text, " %s", units[unit]);
+    return figure;
+}
+
+struct figure duration_of(double duration)
+{
+    if (is_known(clock_rate_hz()) || !is_known(duration))
+        return time_of(duration);
     struct figure figure = figure_of(duration);
-    if (is_known(duration))
-        APPEND(figure.text, " %s", is_time ? units[unit] : clock_unit());
+    APPEND(figure.text, " %s", clock_unit());
     return figure;
 }
 

@@ -14,7 +14,11 @@ struct figure {
 struct figure figure_of(double value);
 #define FIGURE(value) (figure_of(value).text)
 
-/* A time in the clock's unit, to three digits, as "12.3 us" or "850 ticks". */
+/* To three digits, as "12.3 us". */
+struct figure time_of(double ns);
+#define TIME(ns) (time_of(ns).text)
+
+/* The same for a time in the clock's unit, as "12.3 us" or "850 ticks". */
 struct figure duration_of(double duration);
 #define DURATION(duration) (duration_of(duration).text)
 

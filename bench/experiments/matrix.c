@@ -157,9 +157,8 @@ const struct experiment matrix_experiment = {
     .title = "which CPUs wake which others quickly?",
     .only_on_request = true,
     .metrics = {[PAIR_LATENCY] = LATENCY_METRIC(COMPARE_NOT),
-                [ALL_AWAKE] = {"all_awake", "all awake", .better = BETTER_LOWER,
-                               .is_latency = true},
-                [ALL_SENT] = {"all_sent", "all sent", .better = BETTER_LOWER}},
+                [ALL_AWAKE] = {"all_awake", .better = BETTER_LOWER, .is_latency = true},
+                [ALL_SENT] = {"all_sent", .better = BETTER_LOWER}},
     .plan = plan_matrix,
     .judge = judge_matrix,
 };

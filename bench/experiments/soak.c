@@ -185,7 +185,7 @@ static void judge_soak(const struct plan *plan, struct conclusions *conclusions)
 }
 
 /* clang-format off */
-#define FAULT(name, heading) {name, heading, "count", BETTER_LOWER, .pooling = POOL_SUM}
+#define FAULT(name) {name, "count", BETTER_LOWER, .pooling = POOL_SUM}
 /* clang-format on */
 
 const struct experiment soak_experiment = {
@@ -194,14 +194,14 @@ const struct experiment soak_experiment = {
     .only_on_request = true,
     .metrics =
         {
-            [WAKES] = {"wakes", NULL, "count", .pooling = POOL_SUM},
-            [LOST_WAKES] = FAULT("lost_wakes", "lost"),
-            [STOPPED_TIMERS] = FAULT("stopped_timers", "timers"),
-            [TSC_FAULTS] = FAULT("tsc_faults", "TSCs"),
-            [APIC_ERRORS] = FAULT("apic_errors", "APIC"),
-            [STRAYS] = FAULT("stray_interrupts", "stray"),
-            [STALLS] = FAULT("stalls", NULL),
-            [LONGEST_WAKE] = {"longest_wake", "longest", NULL, BETTER_LOWER, .pooling = POOL_MAX},
+            [WAKES] = {"wakes", "count", .pooling = POOL_SUM},
+            [LOST_WAKES] = FAULT("lost_wakes"),
+            [STOPPED_TIMERS] = FAULT("stopped_timers"),
+            [TSC_FAULTS] = FAULT("tsc_faults"),
+            [APIC_ERRORS] = FAULT("apic_errors"),
+            [STRAYS] = FAULT("stray_interrupts"),
+            [STALLS] = FAULT("stalls"),
+            [LONGEST_WAKE] = {"longest_wake", NULL, BETTER_LOWER, .pooling = POOL_MAX},
         },
     .plan = plan_soak,
     .judge = judge_soak,

@@ -75,9 +75,9 @@ void wake_trial(const struct cell *cell, struct block *block);
 
 /* clang-format off */
 #define LATENCY_METRIC(comparison_)                                                                \
-    {"latency", "median", .better = BETTER_LOWER, .comparison = (comparison_), .is_latency = true}
+    {"latency", .better = BETTER_LOWER, .comparison = (comparison_), .is_latency = true}
 #define WAKE_METRICS                                                                               \
     LATENCY_METRIC(COMPARE_DIFFERENCE),                                                            \
-    {"round_trip", "trip", .better = BETTER_LOWER},                                                \
-    {"waker_cost", "send", .better = BETTER_LOWER}
+    {"round_trip", .better = BETTER_LOWER},                                                        \
+    {"waker_cost", .better = BETTER_LOWER}
 /* clang-format on */

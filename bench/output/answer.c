@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/advice/advice.h"
+#include "bench/output/glossary.h"
 #include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/figure.h"
@@ -10,7 +11,12 @@
 #include "kernel/log/summary.h"
 #include "kernel/time/clock.h"
 
+#define HEADING_LINES 2
+
 enum { WAKE, STORE, TAIL, SLOWEST, SIBLING, POWER, BREAK_EVEN, COLUMNS };
+
+static const char *const names[COLUMNS] = {"latency",         "store_latency", "p99",       "max",
+                                           "sibling_percent", "watts",         "break_even"};
 
 struct row {
     const struct idle_method *idle;
@@ -67,8 +73,6 @@ static struct row row_of(const struct basis *basis, const struct idle_method *me
 
 static void record_row(const struct row *row)
 {
-    static const char *const names[COLUMNS] = {
-        "latency", "store_latency", "p99", "max", "sibling_percent", "watts", "break_even"};
     record_begin("method");
     record_text("idle", row->idle->name);
     record_text("unit", clock_unit());
@@ -98,33 +102,50 @@ static struct figure entry_of(const struct row *row, unsigned column)
     return entry;
 }
 
+/* A heading's first word, or the rest of it. */
+static struct figure heading_of(const char *name, bool is_rest)
+{
+    const char *heading = HEADING("method", name), *space = strchr(heading, ' ');
+    struct figure line = {""};
+    APPEND(line.text, "%.*s", is_rest ? (int)strlen(space) : (int)(space - heading),
+           is_rest ? space + 1 : heading);
+    return line;
+}
+
 static void summarise_table(const struct row *rows, unsigned count)
 {
-    static const char *const headings[][COLUMNS] = {
-        {"wakes", "by a", "worst", "slowest", "slows", "package", "pays"},
-        {"in", "store", "p99", "wake", "sibling", "power", "after"}};
     unsigned widths[COLUMNS] = {0}, name_width = strlen("method");
     bool has_timer = false;
+    char notes[3 * CONSOLE_COLUMNS] = ""; /* those with no room in their rows */
     for (const struct row *row = rows; row < rows + count; row++) {
         name_width = MAX(name_width, strlen(row->idle->name));
         has_timer |= wake_is_by_timer(row->wake);
-        for (unsigned i = 0; i < COLUMNS; i++)
+        for (unsigned i = 0; i < COLUMNS; i++) {
+            unsigned least = MAX(strlen(heading_of(names[i], false).text),
+                                 strlen(heading_of(names[i], true).text));
             if (is_known(row->figures[i]))
-                widths[i] = MAX(MAX(widths[i], strlen("sibling")), strlen(entry_of(row, i).text));
+                widths[i] = MAX(MAX(widths[i], least), strlen(entry_of(row, i).text));
+        }
     }
-    for (unsigned at = 0; at < count + COUNT_OF(headings); at++) {
-        const struct row *row = at < COUNT_OF(headings) ? NULL : &rows[at - COUNT_OF(headings)];
+    for (unsigned at = 0; at < HEADING_LINES + count; at++) {
+        const struct row *row = at < HEADING_LINES ? NULL : &rows[at - HEADING_LINES];
         char line[2 * CONSOLE_COLUMNS] = "";
-        APPEND(line, "%-*s", (int)name_width, row ? row->idle->name : at ? "method" : "idle");
+        APPEND(line, "%-*s", (int)name_width, row ? row->idle->name : heading_of("idle", at).text);
         for (unsigned i = 0; i < COLUMNS; i++)
             if (widths[i])
-                APPEND(line, " %*s", (int)widths[i] + 1,
-                       row ? entry_of(row, i).text : headings[at][i]);
-        summary_add(SUMMARY_METHODS, "%s  %s", line, row && row->note ? row->note : "");
+                APPEND(line, "  %*s", (int)widths[i],
+                       row ? entry_of(row, i).text : heading_of(names[i], at).text);
+        if (row && row->note && strlen(line) + 2 + strlen(row->note) <= CONSOLE_COLUMNS)
+            APPEND(line, "  %s", row->note);
+        else if (row && row->note)
+            APPEND(notes, "%s: %s. ", row->idle->name, row->note);
+        summary_add(SUMMARY_METHODS, "%s", line);
     }
-    summary_add(SUMMARY_METHODS, "Medians, woken by an interrupt from another CPU%s.%s%s",
-                has_timer ? ", or * by a timer" : "",
-                widths[SLOWEST] ? " The slowest wake stands in for a p99 of too few samples." : "",
+    summary_add(SUMMARY_METHODS, "%sWoken by an interrupt from another CPU%s%s.%s%s%s", notes,
+                has_timer ? " (* by a timer)" : "",
+                widths[STORE] ? ", or by its store to watched memory" : "",
+                widths[TAIL] ? " The p99 is of the worst way to wake." : "",
+                widths[SLOWEST] ? " The slowest stands in for a p99 of too few samples." : "",
                 widths[BREAK_EVEN] ? " A sleep pays once it has saved more energy than it cost."
                                    : "");
 }

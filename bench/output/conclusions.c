@@ -4,6 +4,7 @@
 
 #include "bench/output/answer.h"
 #include "bench/output/flags.h"
+#include "bench/output/glossary.h"
 #include "bench/output/publish.h"
 #include "bench/output/table.h"
 #include "kernel/append.h"
@@ -27,7 +28,8 @@ static void print_verdict(const struct plan *plan, const struct claim *claim,
     struct estimate effect = verdict->effect;
     char found[CONSOLE_COLUMNS] = "", published[CONSOLE_COLUMNS] = "";
     if (is_known(effect.value))
-        APPEND(found, " Measured: %s%s%s", FIGURE(effect.value), space, claim->unit);
+        APPEND(found, " %s: %s%s%s", HEADING("effect", claim->name), FIGURE(effect.value), space,
+               claim->unit);
     if (is_known(effect.low))
         APPEND(found, " (%s to %s)", FIGURE(effect.low), FIGURE(effect.high));
     if (found[0])

@@ -75,6 +75,12 @@ static double shade_span(const struct map *map)
     return MAX(latency_of(map->slowest) - low, MAX(LEAST_SPAN * low, 1));
 }
 
+/* The figures of a map have no room for a unit each, so they share one. */
+static bool is_in_us(const struct map *map)
+{
+    return is_known(clock_rate_hz()) && latency_of(map->slowest) >= 9999.5;
+}
+
 static void print_entry(const struct map *map, const struct cell *cell, bool with_figure)
 {
     struct figure figure = {""};
@@ -82,7 +88,7 @@ static void print_entry(const struct map *map, const struct cell *cell, bool wit
     if (cell && !cell->skipped) {
         double share = MAX(0, latency_of(cell) - latency_of(map->fastest)) / shade_span(map);
         shade = is_off_scale(map, cell) ? 'R' : shades[MIN((unsigned)(share * SHADES), SHADES - 1)];
-        figure = figure_of(latency_of(cell));
+        figure = figure_of(latency_of(cell) / (is_in_us(map) ? NS_PER_US : 1));
     }
     if (with_figure)
         console_printf("%*s%c", FIGURE_WIDTH - 1, figure.text, shade);
@@ -151,14 +157,15 @@ static void print_band(const struct cpu *cpus, const struct cpu_list *chosen, co
 
 static void print_map(const struct cpu *cpus, const struct cpu_list *chosen, const struct map *map)
 {
-    console_printf("\nMedian latency in %s of %s by %s%s%s. Rows sleep, columns wake.\n",
-                   clock_unit(), map->first->idle->name, wake_source_name(map->first->wake->source),
-                   map->flags ? ", flags " : "", LETTERS(map->flags));
+    console_printf("\nMedian latency in %s of %s by %s%s. Rows sleep, columns wake.\n",
+                   is_in_us(map) ? "us" : clock_unit(), map->first->idle->name,
+                   wake_source_name(map->first->wake->source), flags_in_words(map->flags).text);
     for (unsigned first = 0; first < chosen->count; first += BAND_COLUMNS)
         print_band(cpus, chosen, map, first, MIN(first + BAND_COLUMNS, chosen->count));
-    console_printf("  Shades %s run from %s to %s; x was skipped. CPUs are APIC IDs.\n", shades,
-                   FIGURE(latency_of(map->fastest)),
-                   FIGURE(latency_of(map->fastest) + shade_span(map)));
+    console_printf("  Shades %s run from %s to %s; x was skipped.\n", shades,
+                   DURATION(latency_of(map->fastest)),
+                   DURATION(latency_of(map->fastest) + shade_span(map)));
+    console_printf("  CPUs are APIC IDs, each after its package, last-level cache and core.\n");
     if (map->has_one_way && map->flags & FLAG_ROUND_TRIP)
         console_printf("  R is a round trip, which the shades leave out.\n");
 }
@@ -178,8 +185,8 @@ void maps_print(const struct plan *plan, const struct cpu_list *mapped)
         if (!map.fastest)
             continue;
         print_map(cpus, mapped, &map);
-        summary_add(SUMMARY_VERDICTS, "matrix, %s by %s: %s to %s %s", map.first->idle->name,
+        summary_add(SUMMARY_VERDICTS, "matrix, %s by %s: %s to %s%s", map.first->idle->name,
                     wake_source_name(map.first->wake->source), pair_text(cpus, map.fastest).text,
-                    pair_text(cpus, map.slowest).text, LETTERS(map.flags));
+                    pair_text(cpus, map.slowest).text, flags_in_words(map.flags).text);
     }
 }

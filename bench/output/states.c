@@ -1,13 +1,23 @@
 /* The table of states that `depth` derives, for people and as `state` records. */
 #include "bench/output/conclusions.h"
 
+#include "bench/output/amount.h"
 #include "bench/output/answer.h"
 #include "bench/output/flags.h"
+#include "bench/output/glossary.h"
+#include "bench/output/grid.h"
+#include "bench/statistics/statistics.h"
+#include "kernel/append.h"
 #include "kernel/console/console.h"
 #include "kernel/log/record.h"
 #include "kernel/time/clock.h"
 
-#define ROW "%-12s %6s %6s %-8s %6s %6s %7s %6s %8s %s\n"
+enum content { IDLE, TYPE, SOURCE, EXIT, P99, ASLEEP, ASLEEP_P99, LEAD, POWER, BREAK_EVEN, FLAGS };
+
+/* Of one kind of core. */
+struct states {
+    const struct state_costs *first, *end;
+};
 
 static double platform_step_ns(void)
 {
@@ -69,12 +79,69 @@ static unsigned record_state(const struct state_costs *costs)
     return record_end();
 }
 
+static const void *next_row(const void *subject, const void *row)
+{
+    const struct states *states = subject;
+    const struct state_costs *next = row ? (const struct state_costs *)row + 1 : states->first;
+    return next < states->end ? next : NULL;
+}
+
+static double bounded(double p99, const struct state_costs *costs, enum wake_source source)
+{
+    return is_known(p99) && p99_bounds(costs->longest[source]->series[0].sample_count).high
+               ? p99
+               : UNKNOWN;
+}
+
+static struct label entry(const void *subject, const struct column *column, const void *row)
+{
+    (void)subject;
+    const struct state_costs *costs = row;
+    struct figure letters = flags_letters(costs->witness->flags);
+    const char *const words[FLAGS + 1] = {[IDLE] = costs->idle->name,
+                                          [TYPE] = core_type_name(costs->type),
+                                          [SOURCE] = exit_source_name(costs),
+                                          [FLAGS] = letters.text};
+    const double figures[FLAGS + 1] = {
+        [EXIT] = costs->exit.value,
+        [P99] = bounded(costs->exit_p99, costs, costs->exit_source),
+        [ASLEEP] = costs->package_exit.value,
+        [ASLEEP_P99] = bounded(costs->package_exit_p99, costs, WAKE_PLATFORM),
+        [LEAD] = costs->timer_is_early ? costs->timer_lead.value : UNKNOWN,
+        [POWER] = costs->watts,
+        [BREAK_EVEN] = costs->break_even.value};
+    if (!column->is_text)
+        return amount_of(figures[column->content], column->content == POWER ? "W" : NULL, false);
+    struct label text = {""};
+    APPEND(text.text, "%s", words[column->content] ? words[column->content] : "");
+    return text;
+}
+
+static void print_table(const struct states *states)
+{
+    static const char *const terms[FLAGS + 1][2] = {
+        {"factor", "idle"},       {"factor", "core_type"},  {"factor", "wake"},
+        {"column", "exit"},       {"column", "p99"},        {"column", "package_exit"},
+        {"column", "its p99"},    {"column", "timer_lead"}, {"method", "watts"},
+        {"column", "break_even"}, {"column", "flags"}};
+    struct grid grid = {states, next_row, .entry = entry};
+    for (enum content i = 0; i <= FLAGS; i++)
+        grid_add(&grid,
+                 (struct column){i, .is_key = i <= TYPE || i == FLAGS,
+                                 .is_text = i <= SOURCE || i == FLAGS,
+                                 .joins_previous = i == P99 || i == ASLEEP_P99,
+                                 .may_fold = i == TYPE || i == SOURCE},
+                 HEADING(terms[i][0], terms[i][1]));
+    grid_print(&grid);
+    for (const struct column *each = grid.columns; each < grid.columns + grid.count; each++)
+        glossary_explain(terms[each->content][0], terms[each->content][1]);
+}
+
 static void explain(const struct state_costs *costs)
 {
     const struct cell *platform = costs->polling[WAKE_PLATFORM];
-    console_printf("  Times are in ns. Exits are net of a polling CPU's latency%s. A lead is how "
-                   "much sooner the CPU's own timer has it running than an IPI.\n",
-                   exit_source_name(costs) ? "" : ", so idle= must keep pause");
+    if (!exit_source_name(costs))
+        console_printf("  An exit latency is net of a polling CPU's, so idle= must keep pause.\n");
     if (platform)
         console_printf("  With every CPU asleep the %s woke it. That timer's own delay of %s is "
                        "taken off, and it counts in steps of %s.\n",
@@ -86,17 +153,11 @@ static void explain(const struct state_costs *costs)
 
 void states_print(struct state_costs *states, unsigned count)
 {
-    for (unsigned i = 0; i < count; i++) {
-        const struct state_costs *costs = &states[i];
-        const char *type = core_type_name(costs->type), *source = exit_source_name(costs);
-        if (i == 0 || costs->type != states[i - 1].type)
-            console_printf("\n" ROW, type ? type : "state", "exit", "p99", "by", "lead", "asleep",
-                           "its p99", "watts", "pays at", "flags");
-        console_printf(ROW, costs->idle->name, FIGURE(costs->exit.value), FIGURE(costs->exit_p99),
-                       source ? source : "-", FIGURE(costs->timer_lead.value),
-                       FIGURE(costs->package_exit.value), FIGURE(costs->package_exit_p99),
-                       FIGURE(costs->watts), FIGURE(costs->break_even.value),
-                       LETTERS(costs->witness->flags));
+    for (unsigned first = 0, end = 1; end <= count; end++) {
+        if (end < count && states[end].type == states[first].type)
+            continue;
+        print_table(&(struct states){states + first, states + end});
+        first = end;
     }
     if (count)
         explain(&states[count - 1]);

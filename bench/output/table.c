@@ -2,14 +2,15 @@
 
 #include <string.h>
 
+#include "bench/output/amount.h"
 #include "bench/output/flags.h"
-#include "bench/output/publish.h"
+#include "bench/output/glossary.h"
+#include "bench/output/grid.h"
+#include "bench/statistics/histogram.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/append.h"
 #include "kernel/console/console.h"
 
-#define MAX_COLUMNS 40
-#define MAX_FACTOR_COLUMNS 10
 #define SKETCH_WIDTH 20
 
 enum content {
@@ -26,20 +27,45 @@ enum content {
     EVIDENCE
 };
 
-struct column {
-    enum content content;
-    unsigned metric;
-    const char *heading;
-    unsigned width;
-};
-
 struct table {
     const struct plan *plan;
-    const struct cell *model;     /* its first row */
-    unsigned count, factor_count; /* the factors come first, and the flags next */
-    struct column columns[MAX_COLUMNS];
+    const struct cell *model;    /* its first row */
     unsigned first_bin, end_bin; /* of every sample, so that sketches share a scale */
+    struct grid grid;
 };
+
+/* The first metric that the cell has. */
+static unsigned main_metric(const struct cell *cell)
+{
+    for (unsigned i = 0; i < MAX_METRICS; i++)
+        if (is_known(cell->series[i].estimate.value))
+            return i;
+    return 0;
+}
+
+/* A table has the cells with one main metric, one first factor and one kind of core. */
+static bool is_row(const struct cell *cell, const struct cell *model)
+{
+    if (cell->skipped || cell->is_mapped || main_metric(cell) != main_metric(model) ||
+        core_type_name(cell->core_type) != core_type_name(model->core_type))
+        return false;
+    return cell->factor_count && model->factor_count
+               ? strcmp(cell->factors[0].name, model->factors[0].name) == 0
+               : cell->factor_count == model->factor_count;
+}
+
+static const void *next_row(const void *subject, const void *row)
+{
+    const struct table *table = subject;
+    const struct cell *cell = row ? ((const struct cell *)row)->next : table->model;
+    while (cell && !is_row(cell, table->model))
+        cell = cell->next;
+    return cell;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that the loop declares */
+#define FOR_EACH_ROW(row, table) for (const struct cell *row = NULL; (row = next_row(table, row));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A histogram on a logarithmic axis, in which even one sample shows. */
 static void sketch(const struct table *table, const struct series *series, char *text)
@@ -54,209 +80,199 @@ static void sketch(const struct table *table, const struct series *series, char 
         text[i + 1] = counts[i] ? shades[(uint64_t)counts[i] * 6 / series->sample_count] : ' ';
 }
 
-static double figure_in(const struct column *column, const struct cell *cell)
+static bool is_base(const struct table *table, const struct cell *cell, unsigned metric)
 {
-    const struct series *series = &cell->series[column->metric];
-    if (column->content == P99 || column->content == MAXIMUM)
-        return series->sample_count < (column->content == P99 ? SAMPLES_TO_SHOW_P99 : 1) ? UNKNOWN
-               : column->content == P99 ? series_describe(series).p99.value
-                                        : series_describe(series).max;
-    if (column->content == LOST)
-        return cell->lost ? cell->lost : UNKNOWN;
-    return column->content == VALUE    ? series->estimate.value
-           : column->content == VERSUS ? series->versus.value
-                                       : UNKNOWN;
+    FOR_EACH_ROW (other, table)
+        if (other->baseline == cell && is_known(other->series[metric].versus.value))
+            return true;
+    return false;
 }
 
-/* Empty where the cell has nothing to show. */
-static struct label entry(const struct table *table, const struct column *column,
-                          const struct cell *cell)
+static struct label entry(const void *subject, const struct column *column, const void *row)
 {
+    const struct table *table = subject;
+    const struct cell *cell = row;
+    const struct metric *metric = &table->plan->experiment->metrics[column->metric];
     const struct series *series = &cell->series[column->metric];
-    struct estimate estimate = column->content == INTERVAL ? series->estimate : series->versus;
-    double figure = figure_in(column, cell);
+    const char *change_unit = metric->comparison == COMPARE_PERCENT ? "%" : metric->unit;
     struct label entry = {""};
-    if (column->content == FACTOR)
-        entry = cell_level(cell, column->heading);
-    else if (column->content == FLAGS)
+    switch ((enum content)column->content) {
+    case FACTOR:
+        entry = level_of(cell, column->name);
+        if (cell->is_control && strcmp(column->name, cell->factors[0].name) == 0)
+            APPEND(entry.text, " (%s)", HEADING("column", "control"));
+        break;
+    case FLAGS:
         APPEND(entry.text, "%s", LETTERS(cell->flags));
-    else if (column->content == VALUE && figure > 0 && figure < TINY)
-        APPEND(entry.text, "%.0e", figure);
-    else if (is_known(figure))
-        APPEND(entry.text, "%s", FIGURE(figure));
-    else if ((column->content == INTERVAL || column->content == VERSUS_INTERVAL) &&
-             is_known(estimate.low))
-        APPEND(entry.text, "%s..%s", FIGURE(estimate.low), FIGURE(estimate.high));
-    else if (column->content == SKETCH && series->sample_count)
-        sketch(table, series, entry.text);
-    else if (column->content == EVIDENCE)
+        break;
+    case VALUE:
+        return amount_of(series->estimate.value, metric->unit, false);
+    case INTERVAL:
+        return interval_of(series->estimate, metric->unit, false);
+    case P99:
+        return p99_bounds(series->sample_count).high
+                   ? amount_of(series_describe(series).p99.value, NULL, false)
+                   : entry;
+    case MAXIMUM:
+        return series->sample_count ? amount_of(series_describe(series).max, NULL, false) : entry;
+    case LOST:
+        return cell->lost ? amount_of(cell->lost, "", false) : entry;
+    case VERSUS:
+        entry = amount_of(series->versus.value, change_unit, true);
+        if (!entry.text[0] && is_base(table, cell, column->metric))
+            APPEND(entry.text, "%s", HEADING("column", "base"));
+        break;
+    case VERSUS_INTERVAL:
+        return interval_of(series->versus, change_unit, true);
+    case SKETCH:
+        if (series->sample_count)
+            sketch(table, series, entry.text);
+        break;
+    case EVIDENCE:
         evidence_text(&cell->evidence, entry.text);
+        break;
+    }
     return entry;
 }
 
-/* The first metric that the cell has. */
-static unsigned main_metric(const struct cell *cell)
+/* No cell before this one in the table has the factor. */
+static bool is_first_with(const struct table *table, const struct cell *cell, const char *name)
 {
-    for (unsigned i = 0; i < MAX_METRICS; i++)
-        if (is_known(cell->series[i].estimate.value))
-            return i;
-    return 0;
+    const struct cell *first = table->model;
+    while (!cell_factor(first, name))
+        first = next_row(table, first);
+    return first == cell;
 }
 
-/* Each part of an experiment gets a table: the cells with one main metric and one first factor. */
-static bool is_row(const struct cell *cell, const struct cell *model)
+/* The first factor stays to name the rows if there is only one, and to mark a control. */
+static void add_factors(struct table *table)
 {
-    if (cell->skipped || cell->is_mapped || main_metric(cell) != main_metric(model))
-        return false;
-    return cell->factor_count && model->factor_count
-               ? strcmp(cell->factors[0].name, model->factors[0].name) == 0
-               : cell->factor_count == model->factor_count;
-}
-
-/* A column that would be empty is left out. */
-static void add_column(struct table *table, enum content content, unsigned metric,
-                       const char *heading)
-{
-    struct column column = {content, metric, heading, 0};
-    FOR_EACH_CELL (cell, table->plan)
-        if (is_row(cell, table->model))
-            column.width = MAX(column.width, strlen(entry(table, &column, cell).text));
-    if (!column.width && content != FLAGS)
-        return;
-    column.width = MAX(column.width, strlen(heading));
-    table->columns[table->count++] = column;
-}
-
-static void add_factor_columns(struct table *table, const struct cell *cell)
-{
-    for (unsigned i = 0; i < cell->factor_count && table->count < MAX_FACTOR_COLUMNS; i++) {
-        bool is_new = true;
-        for (unsigned j = 0; j < table->count; j++)
-            is_new &= strcmp(table->columns[j].heading, cell->factors[i].name) != 0;
-        if (is_new)
-            add_column(table, FACTOR, 0, cell->factors[i].name);
+    bool keeps_first = !next_row(table, table->model);
+    FOR_EACH_ROW (cell, table)
+        keeps_first |= cell->is_control;
+    FOR_EACH_ROW (cell, table) {
+        for (unsigned i = 0; i < cell->factor_count - cell->is_control; i++) {
+            const struct factor *factor = &cell->factors[i];
+            if (is_first_with(table, cell, factor->name))
+                grid_add(&table->grid,
+                         (struct column){FACTOR, .name = factor->name, .is_key = true,
+                                         .is_text = factor->text || !i,
+                                         .may_fold = i || !keeps_first},
+                         HEADING("factor", factor->name));
+        }
     }
+}
+
+static bool add_column(struct table *table, enum content content, unsigned metric, const char *name)
+{
+    return grid_add(
+        &table->grid,
+        (struct column){content, metric, name, .is_key = content == FLAGS,
+                        .is_text = content == FLAGS || content == EVIDENCE,
+                        .joins_previous = content == INTERVAL || content == VERSUS_INTERVAL},
+        HEADING("column", name));
+}
+
+static void add_metric(struct table *table, unsigned index)
+{
+    const struct metric *metric = &table->plan->experiment->metrics[index];
+    bool is_main = index == main_metric(table->model);
+    struct label heading = {""};
+    APPEND(heading.text, "%s", HEADING("metric", metric->name));
+    if (!amount_has_unit(metric->unit) && strcmp(metric->unit, "count") != 0 &&
+        strncmp(heading.text, metric->unit, strlen(metric->unit)) != 0)
+        APPEND(heading.text, " (%s)", metric->unit);
+    grid_add(&table->grid, (struct column){VALUE, index, .may_fold = !is_main}, heading.text);
+    if (is_main)
+        add_column(table, INTERVAL, index, "interval");
+    if (metric->is_latency) {
+        add_column(table, P99, index, "p99");
+        add_column(table, MAXIMUM, index, "max");
+    }
+    if (!is_main)
+        return;
+    struct label change = {""};
+    APPEND(change.text, "%s in %s", metric->comparison == COMPARE_PERCENT ? "change" : "difference",
+           HEADING("metric", metric->name));
+    grid_add(&table->grid, (struct column){VERSUS, index, .name = "base"}, change.text);
+    add_column(table, VERSUS_INTERVAL, index, "interval");
 }
 
 static void lay_out(struct table *table)
 {
     const struct experiment *experiment = table->plan->experiment;
-    const struct metric *metrics = experiment->metrics;
     unsigned first = main_metric(table->model);
+    table->grid = (struct grid){table, next_row, .entry = entry};
     table->first_bin = HISTOGRAM_BINS;
-    FOR_EACH_CELL (cell, table->plan) {
+    FOR_EACH_ROW (cell, table) {
         const struct series *series = &cell->series[first];
-        if (!is_row(cell, table->model))
-            continue;
-        add_factor_columns(table, cell);
         if (series->sample_count) {
             int32_t most = series->samples[series->sample_count - 1];
             table->first_bin = MIN(table->first_bin, histogram_bin(series->samples[0]));
             table->end_bin = MAX(table->end_bin, histogram_bin(most) + 1);
         }
     }
-    table->factor_count = table->count;
-    add_column(table, FLAGS, 0, "flags");
-
-    for (unsigned i = 0; i < metric_count(experiment); i++) {
-        add_column(table, VALUE, i, metrics[i].heading ? metrics[i].heading : metrics[i].name);
-        if (i == first)
-            add_column(table, INTERVAL, i, "95% interval");
-        if (metrics[i].is_latency) {
-            add_column(table, P99, i, "p99");
-            add_column(table, MAXIMUM, i, "max");
-        }
-    }
+    add_factors(table);
+    for (unsigned i = 0; i < metric_count(experiment); i++)
+        add_metric(table, i);
     if (!table->plan->duration_ns) /* which counts its losses by kind */
         add_column(table, LOST, 0, "lost");
-    add_column(table, VERSUS, first,
-               metrics[first].comparison == COMPARE_PERCENT ? "vs base %" : "vs base");
-    add_column(table, VERSUS_INTERVAL, first, "95% interval");
-    if (metrics[first].is_latency)
-        add_column(table, SKETCH, first, "histogram, log scale");
+    if (experiment->metrics[first].is_latency)
+        add_column(table, SKETCH, first, "histogram");
     add_column(table, EVIDENCE, 0, "evidence");
+    add_column(table, FLAGS, 0, "flags");
 }
 
-/* The factors, the columns from `first` up to `end`, and the flags. No cell: the headings. */
-static void print_row(const struct table *table, const struct cell *cell, unsigned first,
-                      unsigned end)
+static void explain(const struct table *table)
 {
-    char line[2 * CONSOLE_COLUMNS] = "";
-    for (unsigned step = 0; step <= table->factor_count + end - first; step++) {
-        unsigned index = step < table->factor_count ? step : first + step - table->factor_count;
-        const struct column *column = &table->columns[index == end ? table->factor_count : index];
-        APPEND(line, column->content <= FLAGS ? "%-*s " : "%*s ", (int)column->width,
-               cell ? entry(table, column, cell).text : column->heading);
-    }
-    console_printf("%s\n", line);
-}
-
-/* Columns that do not fit go into a further table with the same rows. */
-static void print_tables(const struct table *table)
-{
-    unsigned fixed_width = 0;
-    for (unsigned i = 0; i <= table->factor_count; i++)
-        fixed_width += table->columns[i].width + 1;
-
-    for (unsigned first = table->factor_count + 1, end; first < table->count; first = end) {
-        unsigned width = fixed_width + table->columns[first].width;
-        for (end = first + 1; end < table->count; end++) {
-            width += table->columns[end].width + 1;
-            if (width > CONSOLE_COLUMNS)
-                break;
+    const struct experiment *experiment = table->plan->experiment;
+    const struct grid *grid = &table->grid;
+    for (unsigned i = 0; i < MAX_FACTORS; i++)
+        FOR_EACH_ROW (cell, table)
+            if (i < cell->factor_count - cell->is_control && cell->factors[i].text)
+                glossary_explain(cell->factors[i].name, cell->factors[i].text);
+    FOR_EACH_ROW (cell, table) {
+        for (unsigned i = 0; i < metric_count(experiment); i++) {
+            if (is_known(cell->series[i].estimate.value))
+                glossary_explain("metric", experiment->metrics[i].name);
+            if (experiment->metrics[i].is_latency && cell->series[i].sample_count)
+                glossary_explain("column", "p99");
         }
-        /* A difference stays with its interval. */
-        if (end < table->count && end - 1 > first && table->columns[end].content == VERSUS_INTERVAL)
-            end--;
-        console_printf("\n");
-        print_row(table, NULL, first, end);
-        FOR_EACH_CELL (cell, table->plan)
-            if (is_row(cell, table->model))
-                print_row(table, cell, first, end);
+        if (cell->is_control)
+            glossary_explain("column", "control");
     }
+    for (const struct column *each = grid->columns; each < grid->columns + grid->count; each++)
+        if (each->content != FACTOR && each->name)
+            glossary_explain("column", each->name);
 }
 
-static bool is_shown(const struct plan *plan, unsigned metric)
-{
-    FOR_EACH_CELL (cell, plan)
-        if (is_known(cell->series[metric].estimate.value))
-            return true;
-    return false;
-}
-
-static void print_parts(const struct plan *plan)
+static void print_tables(const struct plan *plan)
 {
     FOR_EACH_CELL (cell, plan) {
+        if (!is_row(cell, cell))
+            continue;
         const struct cell *first = plan->first;
-        while (first != cell && !is_row(first, cell))
+        while (!is_row(first, cell))
             first = first->next;
-        if (!is_row(cell, cell) || first != cell)
+        if (first != cell)
             continue;
         struct table table = {.plan = plan, .model = cell};
         lay_out(&table);
-        print_tables(&table);
+        grid_print(&table.grid);
+        explain(&table);
     }
 }
 
-static void print_legend(const struct plan *plan)
+static void print_conditions(const struct cell *cell, const char *before)
 {
-    console_printf("  Units:");
-    for (unsigned i = 0, named = 0; i < metric_count(plan->experiment); i++) {
-        const struct metric *metric = &plan->experiment->metrics[i];
-        if (strcmp(metric_unit(metric), "count") == 0 || !*metric_unit(metric) ||
-            !is_shown(plan, i))
-            continue;
-        console_printf("%s %s in %s", named++ ? "," : "",
-                       metric->heading ? metric->heading : metric->name, metric_unit(metric));
+    for (unsigned i = 0; i < cell->factor_count; i++) {
+        const char *name = cell->factors[i].name;
+        if (cell->is_control && i + 1 == cell->factor_count)
+            console_printf(" (%s)", HEADING("column", "control"));
+        else
+            console_printf("%s%s %s", i ? ", " : before, HEADING("factor", name),
+                           level_of(cell, name).text);
     }
-    console_printf(".\n");
-    FOR_EACH_CELL (cell, plan) {
-        if (is_known(cell->series[main_metric(cell)].versus.value)) {
-            console_printf("  A row without \"vs base\" is the base of the rows like it.\n");
-            break;
-        }
-    }
-    flags_explain(plan_flags(plan));
 }
 
 /* Each reason once, followed by its cells. */
@@ -269,19 +285,18 @@ static void print_skips(const struct plan *plan)
         if (!cell->skipped || first != cell)
             continue;
         console_printf("Skipped: %s\n", cell->skipped);
-        for (const struct cell *same = cell; same; same = same->next)
-            if (same->factor_count && same->skipped && strcmp(same->skipped, cell->skipped) == 0)
-                console_printf("     %s\n", LABEL(same));
+        for (const struct cell *same = cell; same; same = same->next) {
+            if (same->factor_count && same->skipped && strcmp(same->skipped, cell->skipped) == 0) {
+                print_conditions(same, "    ");
+                console_printf("\n");
+            }
+        }
     }
 }
 
 void table_print(const struct plan *plan)
 {
-    bool has_results = false;
-    FOR_EACH_CELL (cell, plan)
-        has_results |= !cell->skipped;
-    print_parts(plan);
-    if (has_results)
-        print_legend(plan);
+    print_tables(plan);
+    flags_explain(plan_flags(plan));
     print_skips(plan);
 }

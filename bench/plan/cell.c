@@ -35,16 +35,22 @@ void cell_add_distance(struct cell *cell, enum level distance)
     cell_add_factor(cell, "distance", distance_name(distance));
 }
 
+const struct factor *cell_factor(const struct cell *cell, const char *name)
+{
+    for (unsigned i = 0; i < cell->factor_count; i++)
+        if (strcmp(cell->factors[i].name, name) == 0)
+            return &cell->factors[i];
+    return NULL;
+}
+
 struct label cell_level(const struct cell *cell, const char *name)
 {
+    const struct factor *factor = cell_factor(cell, name);
     struct label level = {""};
-    for (const struct factor *each = cell->factors; each < cell->factors + cell->factor_count;
-         each++) {
-        if (strcmp(each->name, name) == 0 && each->text)
-            APPEND(level.text, "%s", each->text);
-        else if (strcmp(each->name, name) == 0)
-            APPEND(level.text, "%" PRId64, each->number);
-    }
+    if (factor && factor->text)
+        APPEND(level.text, "%s", factor->text);
+    else if (factor)
+        APPEND(level.text, "%" PRId64, factor->number);
     return level;
 }
 

@@ -13,7 +13,7 @@
 /* How many figures a meter may take of one sample. */
 #define FIGURES_PER_SAMPLE 4
 
-/* Why a figure may mislead. bench/output/flags.c names and explains them. */
+/* Why a figure may mislead. bench/output/flags.c names them. */
 enum flag {
     FLAG_VIRTUAL = 1 << 0,
     FLAG_CHECK_FAILED = 1 << 1,
@@ -149,6 +149,9 @@ struct label {
 /* As "idle=hlt wake=ipi". */
 struct label cell_label(const struct cell *cell);
 #define LABEL(cell) (cell_label(cell).text)
+
+/* NULL if the cell has no factor of this name. */
+const struct factor *cell_factor(const struct cell *cell, const char *name);
 
 /* A factor's level; empty if the cell has no factor of this name. */
 struct label cell_level(const struct cell *cell, const char *name);

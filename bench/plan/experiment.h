@@ -19,9 +19,8 @@ enum comparison { COMPARE_NOT, COMPARE_DIFFERENCE, COMPARE_PERCENT };
 enum pooling { POOL_NOT, POOL_SUM, POOL_MAX };
 
 struct metric {
-    const char *name;
-    const char *heading; /* for tables, where the name would not do */
-    const char *unit;    /* NULL: durations in the clock's unit, sampled unless pooled */
+    const char *name; /* tools/idlebench/views/glossary.py has the words for it */
+    const char *unit; /* NULL: durations in the clock's unit, sampled unless pooled */
     enum better better;
     enum comparison comparison;
     enum pooling pooling;

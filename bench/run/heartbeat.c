@@ -1,5 +1,6 @@
 #include "bench/run/heartbeat.h"
 
+#include "bench/output/glossary.h"
 #include "bench/output/publish.h"
 #include "bench/statistics/summarise.h"
 #include "kernel/append.h"
@@ -55,7 +56,8 @@ static void print_beat(struct heartbeat *heart)
     for (unsigned i = 0; i < metric_count(experiment); i++) {
         double total = plan_total(heart->plan, i);
         if (total > 0 && experiment->metrics[i].unit)
-            console_printf(", %s %s", experiment->metrics[i].name, FIGURE(total));
+            console_printf(", %s %s", HEADING("metric", experiment->metrics[i].name),
+                           FIGURE(total));
     }
     console_printf("\n");
     heart->printed_ticks = heart->elapsed_ticks;

@@ -1,6 +1,7 @@
 #include "bench/run/self_check.h"
 
 #include "bench/meters/wake.h"
+#include "bench/output/glossary.h"
 #include "bench/output/publish.h"
 #include "bench/run/runner.h"
 #include "bench/statistics/step.h"
@@ -228,6 +229,9 @@ bool self_check(const struct context *context, struct random *random)
     bool ok = true;
     for (unsigned i = 0; i < COUNT_OF(plants); i++)
         ok &= report(i ? &plan : NULL, &found[i]);
+    for (unsigned i = 0; i < COUNT_OF(plants); i++)
+        if (!found[i].problem)
+            glossary_explain("check", found[i].name);
     memory_release(mark);
     if (ok)
         summary_add(SUMMARY_MACHINE, "%s",

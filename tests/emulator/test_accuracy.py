@@ -59,7 +59,7 @@ def test_a_failed_check_shows_with_every_result():
     check = boot.one("check", name="delay-10000")
     assert (check["ok"], check["measured"]) == (False, pytest.approx(5000, abs=1))
     assert all("check-failed" in result["flags"] for result in boot.all("result"))
-    assert re.search(r"^hlt +ipi .* V!$", boot.text, re.MULTILINE)
+    assert re.search(r"^(hlt +)?ipi .* !$", boot.text, re.MULTILINE)
 
 
 @pytest.mark.parametrize("cpus", ["1", "2,cores=2"])

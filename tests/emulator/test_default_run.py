@@ -1,12 +1,15 @@
 """What a user sees first."""
 
+import contextlib
 import json
+import os
+import pty
 import re
 import subprocess
 
 from emulator.boots import BRIEF_WAKE, KERNEL, TIMEOUT_S, preset, run
 from idlebench.emulator.launch import boot
-from support.paths import BUILD
+from support.paths import BUILD, ROOT
 from support.runs import parse
 
 
@@ -28,6 +31,31 @@ def test_the_default_run(tmp_path):
     assert default.one("skip", experiment="wake", factors={"idle": "hlt", "wake": "store"})
 
 
+def test_make_run_is_one_screen_and_ends_by_naming_the_next_command(tmp_path):
+    recipe = subprocess.check_output(["make", "-n", "run"], cwd=ROOT, text=True).splitlines()
+    (command,) = (line for line in recipe if line.startswith("build/idlebench run"))
+    (tmp_path / "build").symlink_to(BUILD)
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*command.split(), f"--timeout={2 * TIMEOUT_S}"], cwd=tmp_path,
+                          stdout=theirs, stderr=theirs) as running:
+        os.close(theirs)
+        sent = b""
+        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(4096):
+                sent += chunk
+    assert running.returncode == 0, sent
+    # Each state of each line: a carriage return and an erasure replace what stood before.
+    lines = [line.split("\r\x1b[K") for line in sent.decode().removesuffix("\r\n").split("\r\n")]
+    states = [state for line in lines for state in line]
+    assert len(lines) <= 50 and max(map(len, states)) <= 80
+    assert any(re.match(r"wake \d+%, \d+ (s|min) left", state) for state in states)
+    assert not any("avoids" in line[-1] for line in lines)
+    assert any(line[-1].startswith("What to do, for this virtual machine") for line in lines)
+
+    following = lines[-1][-1].partition("for every table: ")[2]
+    assert "== Waking up" in subprocess.check_output(following.split(), cwd=tmp_path, text=True)
+
+
 def test_cpus_chooses_who_takes_part_and_the_seed_the_order():
     options = f"{BRIEF_WAKE} idle=hlt cpus=2,3"
     first, second = (run(preset("exact"), f"{options} seed={seed}") for seed in (1, 2))
@@ -40,7 +68,7 @@ def test_records_off_leaves_the_text_and_the_status():
     options = f"{BRIEF_WAKE} idle=hlt"
     brief = run(preset("exact"), f"{options} records=off")
     assert [record["kind"] for record in brief.records] == ["begin", "end"]
-    assert re.search(r"^hlt +ipi +core +11 ", brief.text, re.MULTILINE)
+    assert re.search(r"^ipi +core +11 ns ", brief.text, re.MULTILINE)
 
 
 def test_a_dump_decodes_to_the_same_machine(tmp_path):

@@ -139,9 +139,9 @@ const struct experiment depth_experiment = {
     .uses_platform_timer = true,
     /* `wake` reports round trips, and here they would double the records. */
     .metrics = {[DEPTH_LATENCY] = LATENCY_METRIC(COMPARE_DIFFERENCE),
-                [DEPTH_ROUND_TRIP] = {"round_trip", "trip", .better = BETTER_LOWER,
+                [DEPTH_ROUND_TRIP] = {"round_trip", .better = BETTER_LOWER,
                                       .needs_flag = FLAG_ROUND_TRIP},
-                [DEPTH_RESIDENCY] = {.name = "residency", .heading = "in state", .unit = "%"},
+                [DEPTH_RESIDENCY] = {.name = "residency", .unit = "%"},
                 [DEPTH_POWER] = {.name = "power", .unit = "W", .better = BETTER_LOWER}},
     .plan = plan_depth,
     .judge = depth_judge,

@@ -214,11 +214,10 @@ const struct experiment heat_experiment = {
     .needs_metal = "it has to choose HLT and read the sensors, which only a kernel can",
     .metrics =
         {
-            [HEAT_TIME] = {"time_per_n3", "time/n^3", "ns", BETTER_LOWER,
-                           .comparison = COMPARE_PERCENT},
+            [HEAT_TIME] = {"time_per_n3", "ns", BETTER_LOWER, .comparison = COMPARE_PERCENT},
             [HEAT_ENERGY] = {"energy", .unit = "J", .better = BETTER_LOWER},
             [HEAT_POWER] = {"power", .unit = "W", .better = BETTER_LOWER},
-            [HEAT_TEMPERATURE] = {"temperature", "temp", "C", BETTER_LOWER,
+            [HEAT_TEMPERATURE] = {"temperature", "C", BETTER_LOWER,
                                   .comparison = COMPARE_DIFFERENCE},
             [HEAT_RESIDUAL] = {"residual", .unit = "", .pooling = POOL_MAX},
             [HEAT_IRQ7] = {"irq7", .unit = "count", .pooling = POOL_SUM},

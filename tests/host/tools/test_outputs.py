@@ -42,9 +42,9 @@ def test_figures_keep_the_digits_that_matter(estimate, unit, expected):
 def test_show_has_tables_verdicts_and_advice(idlebench, save):
     status, out, err = idlebench("show", save("x.log", rich_boot()))
     assert (status, err) == (0, "")
-    assert ["C6", "ipi", "97.5"] in rows(out) and "For all: busy clock (MHz) 3400." in out
+    assert ["C6", "ipi", "97.5"] in rows(out) and "For all: busy clock 3,400 MHz." in out
     assert ["heat", "hlt", "45 °C", "45 °C", "47 °C", "47 °C"] in rows(out)
-    assert 'Confirmed: "Deep sleep buys turbo". Measured: 2.70% (2.50 to 2.90).' in out
+    assert 'Confirmed: "Deep sleep buys turbo". Effect: 2.70% (2.50 to 2.90).' in out
     assert "Use HLT below 20 us." in out and "no second package" in out
     assert "mulated" not in out
     assert "take care:\n  Firmware audit, fail: C6 claims 20 us.\n" in out
@@ -77,7 +77,7 @@ def test_what_may_mislead_is_a_warning_in_terminal_and_page(idlebench, save):
 
 
 def test_every_flag_of_the_kernel_is_explained():
-    names = re.findall(r"{FLAG_\w+, '.', \"(.+?)\"", (ROOT / "bench/output/flags.c").read_text())
+    names = re.findall(r"{FLAG_\w+, \"(.+?)\"", (ROOT / "bench/output/flags.c").read_text())
     assert set(names) == set(FLAGS)
 
 

@@ -144,7 +144,7 @@ def test_any_columns_keep_to_the_width_and_lose_no_letter(drawn, room):
     text = "\n".join(as_lines([key, *(Column(*each) for each in drawn)], room))
     assert max(map(len, text.splitlines())) <= room
     assert text.count("a") == sum("".join(cells).count("a") for _, cells, _ in drawn)
-    assert text.count("x") == text.count("key") >= 1
+    assert 1 <= text.count("x") <= text.count("key")
 
 
 def test_a_figure_stays_with_its_interval_and_its_flags(idlebench, save, monkeypatch):
@@ -157,6 +157,24 @@ def test_a_figure_stays_with_its_interval_and_its_flags(idlebench, save, monkeyp
     assert first[:3] == ["hlt", "1.05 us", "0.98 to 1.12 us"]
     assert others and {row[-1] for row in (first, *others)} == {"H"}
     assert "H is flagged hot." in flat(out)
+
+
+def test_the_whole_has_no_code_words_empty_rows_or_figures_in_two_styles(show):
+    out = show(model.log_of(model.dumps_of(machines.HYBRID_LAPTOP), EVERYTHING))
+    assert "hlt (control)" in out and "control: the base measured again" in out
+    assert not re.search(r"twin|[ +]\d[\d,]{3,}%|\(%\) \d", out)
+    assert re.search(r"sped up jobs of 1 us \d+x \(\d+x to \d+x\)", flat(out))
+    assert 'short jobs" (Elischer 2003). Gain on the longest jobs, emulated: ' in flat(out)
+    for table in out.split("\n\n"):
+        if "what the counters showed" in table:
+            assert not re.search(r" \d{4}\b|( +-){3}$", table, re.MULTILINE), table
+
+
+def test_a_further_part_of_a_table_leaves_out_rows_with_nothing_there():
+    lines = as_lines([Column("key", ["x", "y"], is_key=True), Column("a", ["-", "1" * 9], True),
+                      Column("b", ["2" * 9, "-"], True)], 20)
+    assert rows("\n".join(lines)) == [["key", "a"], ["x", "-"], ["y", "1" * 9], [""],
+                                      ["key", "b"], ["x", "2" * 9]]
 
 
 def test_a_guests_log_says_once_that_it_settles_nothing_and_verdicts_lead_with_outcomes(show):

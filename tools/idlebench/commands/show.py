@@ -77,6 +77,7 @@ def everything(run: Run, budget: str | None, width: int) -> Iterator[str]:
     yield from conclusions(run, None, width)
     yield listing(f"Firmware audit{label}",
                   [f"{item.heading}: {item.text}" for item in findings.audit(run)], width)
+    yield listing("Terms", words.column_meanings(["interval", "p99", "max"]), width)
     yield from texts([tables.check_table([run]), *state_tables([run])], width)
     results = group_by(run.results, lambda result: result.experiment)
     for name in dict.fromkeys([*results, *totals.experiments_with_totals(run)]):

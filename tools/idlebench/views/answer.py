@@ -11,6 +11,7 @@ from idlebench.log.inputs import faults
 from idlebench.log.model import Run, group_by, number, text
 from idlebench.views import findings, words
 from idlebench.views.findings import Statement
+from idlebench.views.glossary import METHODS
 from idlebench.views.quantities import UNKNOWN, quantity
 from idlebench.views.tables import Column, Table, check_outcome, emulated_label
 
@@ -18,9 +19,10 @@ TOPICS = {"budget": "Latency budget", "idle": "Idle state", "spin": "Spinning fi
           "wake": "Waking", "kick": "IPI or tick", "sibling": "Sibling threads"}
 SAID_ABOVE = re.compile(r" This holds for this (?:virtual machine|model) only\.")
 SYSTEM = re.compile(r" (Linux|FreeBSD): ")
-METHODS_NOTE = ("Medians, woken by an interrupt from another CPU unless it says otherwise. The "
-                "worst p99 is of any kind of wake-up; where samples are too few for one, the "
-                "slowest stands in. A sleep pays once it has saved more energy than it cost.")
+METHODS_NOTE = ("Woken by an interrupt from another CPU unless it says otherwise, or by its store "
+                "to watched memory. The p99 is of the worst way to wake; where samples are too few "
+                "for one, the slowest stands in. A sleep pays once it has saved more energy than "
+                "it cost.")
 
 
 def add_budget_option(parser: argparse.ArgumentParser) -> None:
@@ -68,25 +70,22 @@ def trust(run: Run) -> Trust:
 def methods_table(run: Run, answer: Answer) -> Table:
     methods = answer.all("method")
 
-    def times(heading: str, field: str) -> Column:
-        return Column(heading, [quantity(number(row.get(field)), text(row.get("unit")))
-                                for row in methods], True)
+    def times(field: str) -> Column:
+        return Column(METHODS[field], [quantity(number(row.get(field)), text(row.get("unit")))
+                                       for row in methods], True)
 
     shares = [number(row.get("sibling_percent")) for row in methods]
     watts = [number(row.get("watts")) for row in methods]
     remarks = [[words.phrase("wake", text(row["wake"]))] * (row["wake"] in ("timer", "platform"))
                + [text(row["note"])] * bool(row["note"]) for row in methods]
     return Table(f"{run.letter} Idle methods{emulated_label([run])}".strip(), [
-        Column("idle method", [text(row.get("idle")) for row in methods], is_key=True),
-        times("wakes in", "latency"),
-        times("by a store", "store_latency"),
-        times("worst p99", "p99"),
-        times("slowest wake", "max"),
-        Column("slows sibling", [UNKNOWN if share is None else f"{round(share)}%"
-                                 for share in shares], True),
-        Column("package power", [UNKNOWN if power is None else f"{power:.3g} W"
-                                 for power in watts], True),
-        times("pays after", "break_even"),
+        Column(METHODS["idle"], [text(row.get("idle")) for row in methods], is_key=True),
+        *map(times, ("latency", "store_latency", "p99", "max")),
+        Column(METHODS["sibling_percent"], [UNKNOWN if share is None else f"{round(share)}%"
+                                            for share in shares], True),
+        Column(METHODS["watts"], [UNKNOWN if power is None else f"{power:.3g} W"
+                                  for power in watts], True),
+        times("break_even"),
         Column("note", list(map("; ".join, remarks))),
     ], METHODS_NOTE * bool(methods))
 

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from idlebench.views.quantities import UNKNOWN
+
 GAP = "  "
 PROSE_WIDTH = 24  # text that is wider may wrap, to keep its column beside the others
 SHORT_WORD = 4
@@ -70,11 +72,14 @@ def wrapped(cells: Sequence[str], widths: Sequence[int], order: int) -> list[tup
     return list(itertools.zip_longest(*folded, fillvalue=""))[::order]
 
 
-def part_lines(part: Sequence[Sized], room: int) -> Iterator[str]:
+def part_lines(part: Sequence[Sized], room: int, is_further: bool) -> Iterator[str]:
     widths = widths_of(part, room)
     form = GAP.join(f"{{:{'>' if each.column.numeric else '<'}{width}}}"
                     for each, width in zip(part, widths))
     rows = list(zip(*(each.column.cells for each in part)))
+    if is_further:
+        rows = [row for row in rows if any(cell not in ("", UNKNOWN) and not each.column.is_key
+                                           for cell, each in zip(row, part))]
     if any(each.widest > width for each, width in zip(part, widths)):
         rows = [line for row in rows for line in wrapped(row, widths, 1)]
     headings = wrapped([each.column.heading for each in part], widths, -1)
@@ -82,7 +87,7 @@ def part_lines(part: Sequence[Sized], room: int) -> Iterator[str]:
 
 
 def as_lines(columns: Sequence[Column], room: int) -> Iterator[str]:
-    """Columns that do not fit go into further tables with the same rows."""
+    """Columns that do not fit go into further tables with the rows that have figures there."""
     for index, part in enumerate(parts(list(map(Sized.of, columns)), room) if columns else []):
         yield from [""] * bool(index)
-        yield from part_lines(part, room)
+        yield from part_lines(part, room, is_further=index > 0)

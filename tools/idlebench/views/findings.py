@@ -1,19 +1,21 @@
 """What a reader must hear first about a run: what it ran on, what it found, what may mislead."""
 
 import itertools
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from idlebench.log.model import Estimate, Run, array, fields, number, numbers, text
 from idlebench.log.records import Record
-from idlebench.views.glossary import FLAGS
-from idlebench.views.quantities import describe, level, quantity, with_interval
+from idlebench.views.glossary import EFFECTS, FLAGS
+from idlebench.views.quantities import describe, level, multiple, quantity, with_interval
 
 # How a verdict's record begins its reason on a virtual machine. People are told so only once.
 GUEST_PREAMBLE = "a virtual machine tests only the procedure; as measured, "
 GUESTS_SETTLE_NOTHING = "A virtual machine cannot settle the published claims about silicon."
 OUTCOMES = {"inconclusive": "not settled", "not-applicable": "does not apply"}
+HUGE_GAIN = re.compile(r"by (\d{4,12})% \((\d{1,12}) to (\d{1,12})\)")  # in a verdict's reason
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Verdict:
     outcome: str
     reason: str
     unit: str
+    effect_name: str
     effect: Estimate
     published: tuple[float, ...]  # nothing, a figure, or the two ends of a range
 
@@ -34,9 +37,11 @@ class Verdict:
             "experiment", "source", "outcome", "reason", "unit"))
         statement = text(record.get("statement") or record.get("claim")).rstrip(".")
         reason = reason and f"Reason: {reason.removeprefix(GUEST_PREAMBLE).rstrip('.')}."
+        reason = HUGE_GAIN.sub(lambda gain: "{} ({} to {})".format(
+            *(multiple(float(percent)) for percent in gain.groups())), reason)
         ends = {number(record.get(name)) for name in ("published_low", "published_high")}
         return cls(run, experiment, statement, source, outcome, reason, unit,
-                   Estimate.of(record, "effect"),
+                   EFFECTS.get(text(record.get("claim")), "Effect"), Estimate.of(record, "effect"),
                    tuple(sorted(end for end in ends if end is not None)))
 
     @property
@@ -49,9 +54,9 @@ class Verdict:
 
     @property
     def measured(self) -> str:
-        how = "Emulated" if self.run.virtual else "Measured"
+        what = self.effect_name + ", emulated" * bool(self.run.virtual)
         is_known = self.effect.value is not None
-        return f"{how}: {with_interval(self.effect, self.unit)}." if is_known else ""
+        return f"{what}: {with_interval(self.effect, self.unit)}." if is_known else ""
 
     @property
     def figures(self) -> str:

@@ -82,8 +82,60 @@ FACTORS = {
     "cpu": "APIC ID",
 }
 
+# Of the kernel's tables, and the like in the host's.
+COLUMNS = {
+    "interval": Term("95% interval", "where the true value of the figure to its left likely lies"),
+    "p99": Term("p99", "99% of the samples took no longer; not shown if too few to bound it"),
+    "max": Term("max", "the slowest sample"),
+    "lost": Term("lost wake-ups"),
+    "base": Term("base", "the row that the rows like it are set against; 20x is twenty times it"),
+    "control": Term("control", "the base measured again, so any difference is noise or drift"),
+    "histogram": Term("histogram", "the samples from fastest to slowest, on a log scale"),
+    "evidence": Term("counters meanwhile", "those that the machine has of the busy clock, the "
+                     "cores' main C-state and its share of the time, power, temperature and SMIs"),
+    "exit": Term("exit latency", "median latency after the longest sleep, less a polling CPU's"),
+    "package_exit": Term("with every CPU asleep", "the same, when the package may sleep too"),
+    "timer_lead": Term("own timer early by", "how much sooner its own timer has the CPU running "
+                       "than an IPI"),
+    "break_even": Term("pays after", "a sleep this long has saved more energy than it cost"),
+}
+
+# The answer's table, by the fields of a `method` record. The kernel breaks each after one word.
+METHODS = {
+    "idle": "idle method",
+    "latency": "wake-up median",
+    "store_latency": "wake-up by store",
+    "p99": "wake-up p99",
+    "max": "wake-up slowest",
+    "sibling_percent": "sibling slowed",
+    "watts": "package power",
+    "break_even": "pays after",
+}
+
+# What a verdict's figure is, by claim.
+EFFECTS = {
+    "spin-robs-sibling": "Extra time",
+    "smt-pays": "Extra work",
+    "shared-cache-limits-smt": "Gain lost",
+    "tick-bounds-wait": "Mean wait, of a period",
+    "kick-helps-short-jobs": "Gain on the longest jobs",
+    "spinner-costs-cycles": "Extra cycles",
+    "deep-sleep-buys-turbo": "Extra work",
+    "policy-loses-nothing": "Least gain at full load",
+    "idle-core-wins": "Extra work",
+    "policy-speeds-lookups": "Extra work",
+    "policy-speeds-compression": "Extra work",
+    "hlt-costs-time": "Extra time",
+    "hlt-cools": "Cooler by",
+}
+
 # By factor.
 LEVELS = {
+    "idle": {
+        "spin": "polls a word of memory",
+        "pause": "polls with the PAUSE instruction",
+        "spin-hlt": "polls for a while, and then halts",
+    },
     "wake": {
         "ipi": "an interrupt from another CPU",
         "store": "another CPU writes to the memory that the sleeper watches",
@@ -98,9 +150,6 @@ LEVELS = {
         "core": "another core of the same package",
         "cache": "the same package, behind another last-level cache",
         "package": "another package",
-    },
-    "control": {
-        "twin": "the base measured again, so any difference is noise or drift",
     },
     "workload": {
         "compiler": "parses text, with branches that cannot be predicted",

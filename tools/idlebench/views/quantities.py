@@ -9,10 +9,12 @@ UNKNOWN = "-"
 SCALES = {
     "ns": ((1e9, " s"), (1e6, " ms"), (1e3, " us")),
     "Hz": ((1e9, " GHz"), (1e6, " MHz"), (1e3, " kHz")),
+    "J": ((1, " J"), (1e-3, " mJ"), (1e-6, " uJ")),
     "bytes": ((1 << 30, " GiB"), (1 << 20, " MiB"), (1 << 10, " KiB")),
 }
 SUFFIXES = {"%": "%", "percent": "%", "C": " °C", "count": ""}
 WIDE = 10  # an interval whose ends differ by this factor needs a scale for each
+TENFOLD_PERCENT = 900
 PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"))
 
 
@@ -40,6 +42,11 @@ def quantity(value: Scalar, unit: str = "", is_exact: bool = False) -> str:
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}") + suffix
 
 
+def multiple(percent: float) -> str:
+    """A gain that is too large to read as a percentage, as in the kernel."""
+    return quantity(float(f"{1 + percent / 100:.3g}")) + "x"
+
+
 def estimate_parts(estimate: Estimate, unit: str, signed: bool = False,
                    alone: bool = False) -> tuple[str, str]:
     """The value and its interval, on one scale, with the digits that tell its ends apart.
@@ -50,6 +57,8 @@ def estimate_parts(estimate: Estimate, unit: str, signed: bool = False,
     sign = "+" if signed else ""
     if value is None or low is None or high is None:
         return (sign if value and value > 0 else "") + quantity(value, unit), UNKNOWN
+    if signed and unit == "%" and low >= TENFOLD_PERCENT:
+        return multiple(value), f"{multiple(low)} to {multiple(high)}"
     if not signed and 0 < WIDE * low < high:
         rough, *ends = (quantity(float(f"{figure:.2g}"), unit) for figure in (value, low, high))
         return rough, " to ".join(ends)

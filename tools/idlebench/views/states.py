@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from idlebench.log.model import Estimate, Run, array, number, numbers, text
 from idlebench.log.records import Record
+from idlebench.views.glossary import COLUMNS
 from idlebench.views.percentiles import TOO_FEW, supported
 from idlebench.views.quantities import quantity, with_interval
 from idlebench.views.tables import Column, Table, emulated_label, records_of
@@ -71,11 +72,11 @@ def state_tables(runs: Sequence[Run]) -> list[Table]:
         Column("woken by", [state.text("wake") for state in found]),
         Column("median", [with_interval(state.estimate("exit_ns"), "ns") for state in found], True),
         tails("p99", "exit_p99_ns"),
-        Column("with every CPU asleep", [quantity(state.estimate("package_exit_ns").value, "ns")
-                                         for state in found], True),
+        Column(COLUMNS["package_exit"].heading,
+               [quantity(state.estimate("package_exit_ns").value, "ns") for state in found], True),
         tails("its p99", "package_exit_p99_ns"),
         Column("firmware claims", [quantity(state.claimed_ns, "ns") for state in found], True),
-        Column("own timer early by", [
+        Column(COLUMNS["timer_lead"].heading, [
             quantity(state.estimate("timer_lead_ns").value, "ns")
             if state.record.get("timer_is_early") is True else "" for state in found], True),
         Column("flags", [" ".join(state.caveats) for state in found], is_key=True),
@@ -86,7 +87,7 @@ def state_tables(runs: Sequence[Run]) -> list[Table]:
     energy = Table(f"Residency and energy{label}", [
         *names,
         figures("residency", "residency", "%"), figures("power", "watts", "W"),
-        Column("pays after", times, True),
+        Column(COLUMNS["break_even"].heading, times, True),
         Column("against", [state.text("against") for state in found]),
         Column("note", notes),
     ] if has_figures else [], "" if has_figures or not notes else f"No break-even: {notes[-1]}.")

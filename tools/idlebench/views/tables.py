@@ -1,5 +1,6 @@
 """The tables that the terminal and the report share. None knows an experiment by name."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from idlebench.views.quantities import UNKNOWN, estimate_parts, level, quantity
 
 FIRST_FIGURES = ["p99", "max", "p99_low", "p99_high", "p999", "min", "mean"]
 QUALIFIERS = {"control", "core_type"}  # factors that any part of an experiment may have
+UNIT_IN_HEADING = re.compile(r"(.+) \((.+)\)")
 
 
 def has_content(column: Column) -> bool:
@@ -45,7 +47,12 @@ class Table:
 
     def condensed(self) -> "Table":
         """For a terminal: flags are letters, and what is the same in every row is said once."""
-        keys, same = fold_constants([column for column in self.columns if column.is_key])
+        keys = [column for column in self.columns if column.is_key]
+        if len(list(self.rows)) == 1:
+            folded = [each for each in keys[1:] if each.heading != "flags"]
+            keys, same = [each for each in keys if each not in folded], for_all(folded)
+        else:
+            keys, same = fold_constants(keys)
         note = f"{same} {self.note}".replace(". For all:", ",").strip()
         columns = [column for column in self.columns if not column.is_key or column in keys]
         if columns and columns[-1].heading == "flags":
@@ -63,12 +70,23 @@ class Table:
         return "\n".join([paragraph(self.title, "", width), *note, *lines])
 
 
+def in_a_note(column: Column) -> str:
+    """Its heading and first cell, with any unit moved behind the figure."""
+    heading = words.heading(column.heading)
+    if found := UNIT_IN_HEADING.fullmatch(heading):
+        return f"{found[1]} {column.cells[0]} {found[2]}".replace(" %", "%")
+    return f"{heading} {column.cells[0]}"
+
+
+def for_all(columns: Iterable[Column]) -> str:
+    said = ", ".join(map(in_a_note, filter(has_content, columns)))
+    return said and f"For all: {said}."
+
+
 def fold_constants(columns: Sequence[Column]) -> tuple[list[Column], str]:
     """The columns that vary, and a note in place of those that would repeat one value."""
-    same = {c.heading: c.cells[0] for c in columns if len(c.cells) > 1 and len(set(c.cells)) == 1}
-    said = ", ".join(f"{words.heading(heading)} {cell}" for heading, cell in same.items()
-                     if cell not in ("", UNKNOWN))
-    return [c for c in columns if c.heading not in same], f"For all: {said}." if said else ""
+    same = {c.heading: c for c in columns if len(c.cells) > 1 and len(set(c.cells)) == 1}
+    return [c for c in columns if c.heading not in same], for_all(same.values())
 
 
 def names_in(rows: Iterable[Factors]) -> list[str]:
@@ -101,9 +119,14 @@ def by_part(results: Iterable[Result]) -> Iterator[list[Result]]:
 
 
 def identity_columns(results: Sequence[Result]) -> list[Column]:
+    """A control is marked in the first, as in the kernel."""
     factors = [result.factors for result in results]
-    return [*field_columns(factors, names_in(factors), is_key=True),
-            Column("log", [result.run.letter for result in results], is_key=True)]
+    names = [name for name in names_in(factors) if name != "control"]
+    columns = field_columns(factors, names, is_key=True)
+    for index, row in enumerate(factors):
+        if "control" in row and columns:
+            columns[0].cells[index] += " (control)"
+    return [*columns, Column("log", [result.run.letter for result in results], is_key=True)]
 
 
 def emulated_label(runs: Iterable[Run]) -> str:
@@ -159,13 +182,16 @@ def result_table(results: Sequence[Result]) -> Table:
 
 def result_tables(results: Sequence[Result]) -> list[Table]:
     """The figures, and their evidence, which is only a note if it is the same for all."""
-    evidence = [result.evidence for result in results]
-    columns, note = fold_constants(field_columns(evidence, names_in(evidence)))
+    counted = [result for result in results
+               if any(value is not None for value in result.evidence.values())]
+    columns, note = fold_constants([
+        Column(name, [quantity(result.evidence.get(name)) for result in counted], True)
+        for name in names_in(result.evidence for result in counted)])
     table = result_table(results)
     label = emulated_label(result.run for result in results)
-    if any(map(has_content, columns)):
+    if any(map(has_content, columns)) or 0 < len(counted) < len(results):
         return [table, Table(f"{results[0].experiment}: what the counters showed meanwhile{label}",
-                             [*identity_columns(results), *columns], note)]
+                             [*identity_columns(counted), *columns], note)]
     table.note = f"{table.note} {note.replace('For all', 'Counters')}".strip()
     return [table]
 

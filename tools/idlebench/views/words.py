@@ -122,7 +122,12 @@ def level_meanings(rows: Iterable[Factors]) -> list[str]:
     """Of those levels that need explaining."""
     used = {item for row in rows for item in row.items()}
     return [f"{heading(name)} {value}: {words}" for name, levels in glossary.LEVELS.items()
-            for value, words in levels.items() if (name, value) in used]
+            for value, words in levels.items() if (name, value) in used
+            ] + column_meanings(["control"] * (("control", "twin") in used))
+
+
+def column_meanings(names: Iterable[str]) -> list[str]:
+    return [": ".join(glossary.COLUMNS[name]) for name in names]
 
 
 def metric_meanings(metrics: Iterable[str]) -> list[str]:
