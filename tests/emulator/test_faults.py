@@ -1,11 +1,13 @@
 """Things that go wrong during a run, planted in the kernel or injected from outside."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from emulator.boots import BRIEF_WAKE, add, counted, plant, preset, run, witness
 from idlebench.emulator.machine import Bochs, Qemu
+from support.monitor import eventually, launch_with_monitor
 
 
 def test_an_exception_prints_registers_and_closes_the_log():
@@ -14,6 +16,14 @@ def test_an_exception_prints_registers_and_closes_the_log():
                     boot.one("error")["reason"])
     last_words = boot.text[:boot.text.index("Error:")].strip().splitlines()[-1]
     assert "idle=pause" in last_words and "skip=pause" in last_words
+
+
+def test_a_dead_machine_ends_by_naming_the_cell_and_its_skip_on_screen_and_serial():
+    last_words = r"skip=pause avoids idle=pause wake=ipi distance=core\s*\Z"
+    with launch_with_monitor(Qemu("-smp 2"), plant("death"),
+                             "run=wake idle=hlt,pause wake=ipi samples=10") as (emulator, monitor):
+        eventually(lambda: re.search(last_words, monitor.text()))
+        eventually(lambda: re.search(last_words.encode(), Path(emulator.serial.name).read_bytes()))
 
 
 def test_an_exception_on_another_cpu_still_powers_off():
