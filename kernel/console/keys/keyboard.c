@@ -6,7 +6,7 @@
 #include "kernel/time/clock.h"
 
 enum { DATA_PORT = 0x60, STATUS_PORT = 0x64, COMMAND_PORT = 0x64 };
-enum { HAS_BYTE = 0x01, BUSY = 0x02, FROM_MOUSE = 0x20, DAMAGED = 0xC0, NO_DEVICE = 0xFF };
+enum { HAS_BYTE = 0x01, BUSY = 0x02, FROM_MOUSE = 0x20, NO_DEVICE = 0xFF };
 /* To the controller. */
 enum { READ_SETTINGS = 0x20, DISABLE_KEYBOARD = 0xAD, ENABLE_KEYBOARD = 0xAE };
 #define SETTING_TRANSLATE 0x40
@@ -71,7 +71,10 @@ static bool send(uint16_t port, uint8_t byte)
     return true;
 }
 
-/* A mouse shares the one buffer, so its bytes must be taken too. */
+/*
+ * A mouse shares the one buffer, so its bytes must be taken too. As in Linux on x86, the flags for
+ * parity and timeout are ignored: some controllers raise them falsely.
+ */
 static int take_byte(void)
 {
     uint8_t flags = status();
@@ -79,7 +82,7 @@ static int take_byte(void)
         return NOTHING;
     clock_delay(STEP_NS); /* Old controllers raise the flag before the byte is there. */
     uint8_t byte = hw_port_read(DATA_PORT, 1);
-    return flags & (FROM_MOUSE | DAMAGED) ? NOTHING : byte;
+    return flags & FROM_MOUSE ? NOTHING : byte;
 }
 
 static int receive(uint64_t ns)
