@@ -15,7 +15,8 @@ static const struct idle_method *volatile nap_method;
 void idle_prepare(void)
 {
     cpu_take_interrupts();
-    percpu_self()->doorbell = RING_NONE;
+    /* A plain store could be held back past the caller's next read, and then erase a ring. */
+    __atomic_exchange_n(&percpu_self()->doorbell, RING_NONE, __ATOMIC_SEQ_CST);
 }
 
 void idle_wait(const struct idle_method *method, struct sleep_counts *counts)

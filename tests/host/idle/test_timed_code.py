@@ -59,3 +59,7 @@ def test_a_planted_delay_overlaps_neither_the_timestamp_nor_the_signal(code, kin
     loop = r"lfence; mov ecx,[^;]*; (nop; )*dec ecx; jne; "
     assert re.search(loop + r"lfence; mov \[esi\],edi", code[f"signal_by_memory_delayed_{kind}"])
     assert re.search(loop, code[f"stamp_delay_timers_{kind}"])
+
+
+def test_the_doorbell_is_silent_before_the_waiter_reads_anything(code):
+    assert re.search(r"xchg \[\w+\],", code["idle_prepare"])
