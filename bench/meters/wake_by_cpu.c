@@ -40,6 +40,7 @@ static struct sleeper {
     volatile uint32_t ring, disturbances;
     volatile uint64_t woke_tsc;
     struct sleep_counts counts;
+    const struct ping_pong *volatile joined; /* the last `exchange` that it has seen */
 
     OWN_LINE volatile uint32_t allowed;
     struct ping_pong *volatile exchange; /* to take part in, before any further sleep */
@@ -71,16 +72,15 @@ static void sleep_repeatedly(void *argument)
     struct sleeper *self = argument;
     const struct idle_method *method = self->setup->idle;
     const struct percpu *cpu = percpu_self();
-    const struct ping_pong *done = NULL;
     wake_start_ticks(self->setup->hz);
     for (uint32_t sleep = 1;;) {
-        while (self->allowed < sleep && self->exchange == done && !dispatch_stopping())
+        while (self->allowed < sleep && self->exchange == self->joined && !dispatch_stopping())
             hw_relax();
         idle_prepare();
         if (dispatch_stopping())
             return;
-        if (self->exchange != done) {
-            done = self->exchange;
+        if (self->exchange != self->joined) {
+            self->joined = self->exchange;
             offset_follow(self->exchange);
             continue;
         }
@@ -114,11 +114,22 @@ static bool await(const struct sleeper *sleeper, const volatile uint32_t *word, 
     return true;
 }
 
+static void call_to_exchange(const struct sleeper *sleeper)
+{
+    uint64_t deadline = clock_deadline(PATIENCE_NS), again = clock_deadline(0);
+    for (; sleeper->joined != sleeper->exchange && !clock_passed(deadline); hw_relax()) {
+        if (clock_passed(again)) {
+            dispatch_nudge(sleeper->cpu);
+            again = clock_deadline(RESCUE_EVERY_NS);
+        }
+    }
+}
+
 static struct tsc_offset measure_offset(struct sleeper *sleeper, unsigned exchange)
 {
     sleeper->exchange = &sleeper->exchanges[exchange];
     if (sleeper_count > 1)
-        dispatch_nudge(sleeper->cpu);
+        call_to_exchange(sleeper);
     return offset_lead(&sleeper->exchanges[exchange]);
 }
 

@@ -48,6 +48,11 @@ static void time_one(struct wake_block *run)
         clock_delay(setup->sleep_max_ns);
 }
 
+static bool is_guarded(const struct wake_block *run)
+{
+    return !run->setup->waker_idle || run->block->is_warm_up;
+}
+
 static void sleep_repeatedly(void *argument)
 {
     struct wake_block *run = argument;
@@ -56,8 +61,12 @@ static void sleep_repeatedly(void *argument)
     while (wake_wants_more(run) && !dispatch_stopping())
         time_one(run);
     shared.finished = true;
-    if (run->setup->waker != NO_CPU)
+    if (run->setup->waker == NO_CPU)
+        return;
+    if (is_guarded(run))
         dispatch_nudge(run->setup->waker);
+    else
+        dispatch_wake_leader();
 }
 
 static void guard(void *argument)
@@ -89,9 +98,8 @@ static void sleep_through(void *argument)
 
 void wake_by_timer(struct wake_block *run)
 {
-    bool is_guarded = !run->setup->waker_idle || run->block->is_warm_up;
     const struct task tasks[] = {
-        {run->setup->waker, is_guarded ? guard : sleep_through, run, 0},
+        {run->setup->waker, is_guarded(run) ? guard : sleep_through, run, 0},
         {run->setup->sleeper, sleep_repeatedly, run, SPAN_CLOCK | SPAN_IDLE}};
     bool is_alone = run->setup->waker == NO_CPU;
     shared.sample = shared.rescued = 0;

@@ -11,9 +11,10 @@
  * Why this needs no lock:
  * - Every step but the first is a compare-and-swap, so of two that race exactly one happens. A CPU
  *   that wakes after it was given up finds LOST, and never runs a task whose memory has gone.
- * - No nudge is missed. A waiter silences its doorbell, then reads the word that it waits for, then
- *   sleeps; a sender writes that word, then rings. If the read came too early, the ring comes after
- *   the silencing. A nudge that the hardware loses is repeated.
+ * - No nudge is missed. A waiter silences its doorbell with a locked write, then reads the word
+ *   that it waits for, then sleeps; a sender writes that word, then rings. If the read came too
+ *   early, the ring comes after the silencing. A nudge that the hardware loses is repeated, unless
+ *   its waiter has a timer.
  * - A rescue jumps back into run_task(). A CPU whose task returns just as it is evicted therefore
  *   stays in that frame until the rescue arrives, or it is LOST.
  * - The leader is called last and leaves last, so it sees every follower's state, and `finished`
@@ -104,6 +105,13 @@ bool dispatch_park_until(const volatile bool *done, uint64_t ns)
 {
     idle_until(timed_parking ? timed_parking : idle_nap_method(), clock_deadline(ns), done, NULL);
     return *done;
+}
+
+void dispatch_wake_leader(void)
+{
+    do
+        dispatch_nudge(tasks[0].cpu);
+    while (!dispatch_park_until(&stopping, NUDGE_AGAIN_NS));
 }
 
 /* Waits until no task from `first` up to `end` is in `state`. Returns whether that came about. */

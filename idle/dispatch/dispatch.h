@@ -54,3 +54,6 @@ void dispatch_idle(const struct idle_method *method, struct sleep_counts *counts
 
 /* Parks until `*done`, which its writer follows with a nudge, or for `ns`. Returns `*done`. */
 bool dispatch_park_until(const volatile bool *done, uint64_t ns);
+
+/* Nudges a leader that sleeps without a timer, and parks, until it has returned. */
+void dispatch_wake_leader(void);

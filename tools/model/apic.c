@@ -44,7 +44,7 @@ static void send_to(struct thread *target, uint32_t command)
         cpus_launch(target, enter_kernel);
     if (mode != FIXED && mode != NMI)
         return;
-    if (vector == VECTOR_WAKE && target->activity == ASLEEP &&
+    if (mode == FIXED && target->activity == ASLEEP &&
         one_in(model.physics.states[target->state].lost_ipi_one_in))
         return;
 

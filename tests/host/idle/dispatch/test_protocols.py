@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from idlebench.dumps.plausible import Claim, Processor, tables_of
-from support.machines import CORE_2, DESKTOP, DUAL_XEON
+from support.machines import CORE_2, CORE_I7_870, DESKTOP, DUAL_XEON
 from support.model import run
 
 WAKE = "run=wake samples=20 sleep=1ms"
@@ -43,6 +43,18 @@ def test_calls_and_stops_survive_lost_interrupts():
     log = run(DESKTOP, "run=sibling length=quick idle=hlt",
               "C1.lost_ipi_one_in=3 C6.lost_ipi_one_in=3")
     assert log.results("throughput") and not log.all("skip")
+
+
+def test_a_boot_cpu_that_sleeps_without_a_timer_is_called_until_it_wakes():
+    log = run(CORE_I7_870, "run=depth idle=mwait-c6 wake=timer sleep=1ms samples=20",
+              "C6.lost_ipi_one_in=2")
+    assert log.result("latency", wake="platform")["n"] == 20
+
+
+def test_many_sleepers_are_called_until_they_compare_their_clocks():
+    log = run(DESKTOP, "run=matrix idle=mwait-c3 samples=20", "C3.lost_ipi_one_in=20")
+    assert len(log.results("all_awake")) == 2 and not log.all("skip")
+    assert not [each for each in log.all("result") if "round-trip" in each["flags"]]
 
 
 def test_the_bus_arbiter_is_on_again_after_a_rescue_from_c3():
