@@ -52,7 +52,8 @@ def test_a_bus_that_reads_as_zeros_gives_no_keys():
 @pytest.mark.parametrize("codes, keys", [
     ("2013 2019 31", "n"), ("e0 2013 51", "n"), ("8013 4019", "rp"), ("aa fa fe ff", ""),
     ("e0 19 e0 99 e0 30 e0 b0 19", "??p"), ("2a 13 93 aa", "r"), ("1e 10", "aa")],
-    ids=["mouse", "mouse-within-a-key", "false-errors", "replies", "media-keys", "capital", "azerty"])
+    ids=["mouse", "mouse-within-a-key", "false-errors", "replies", "media-keys", "capital",
+         "azerty"])
 def test_only_the_press_of_a_key_counts(codes, keys):
     assert press(codes).keys == keys
 
