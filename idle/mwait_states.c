@@ -57,11 +57,10 @@ static struct idle_method method_for(const struct machine *machine, uint32_t hin
         .claimed_latency_us = UNKNOWN,
         .kind = idle_kind_of_hint(hint),
         .order = mwait_order(cpu, hint),
-        .scope = state ? state->scope : SCOPE_CORE,
+        .scope = mwait_scope(cpu, hint),
         .wakes_on_store = true,
         .stops_timer = is_deep && !cpu->has.arat,
         .stops_tsc = is_deep && !cpu->has.invariant_tsc,
-        .can_park = true,
     };
     APPEND(method.alias, "mwait-0x%02" PRIx32, hint);
     if (state && is_named_after_state(cpu, hint))
@@ -82,7 +81,11 @@ struct idle_method *mwait_state_add(struct catalog *catalog, const struct machin
     if ((hint >> 4 == 4 || hint >> 4 == 5) && erratum_applies(ERRATUM_C8_AND_C9_FREEZE, machine))
         return NULL;
     struct idle_method method = method_for(machine, hint);
+    const struct cpu_identity *cpu = &machine->cpus[0].identity;
     method.source = source;
+    /* A hint that the CPU lacks is only C1, and would keep every other CPU's package awake. */
+    method.can_park =
+        source != SOURCE_OPTION || (mwait_state_is_listed(cpu, hint) && !linux_has_hints(cpu));
     return catalog_add(catalog, method);
 }
 

@@ -10,7 +10,6 @@
 /* Beyond the 200 us for which KVM polls before it lets a halted guest CPU sleep. */
 #define HOSTED_SLEEP_NS (500 * NS_PER_US)
 #define LONGEST_DEFAULT_SLEEP_NS (10 * NS_PER_MS)
-#define FIRST_C8_HINT 0x40
 #define MOST_SAMPLES_IN_USUAL_BLOCKS 2000
 #define SAMPLES_PER_SHORT_BLOCK 100
 #define MOST_BLOCKS 60

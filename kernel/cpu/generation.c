@@ -188,6 +188,14 @@ const struct mwait_state *mwait_state_of(const struct cpu_identity *identity, ui
     return hint == 0 ? &c1 : NULL;
 }
 
+/* Wherever Intel's hints from 0x40 have names, but in the early Atoms, they are C8 and deeper. */
+enum scope mwait_scope(const struct cpu_identity *identity, uint32_t hint)
+{
+    const struct mwait_state *state = mwait_state_of(identity, hint);
+    bool is_recent = generation_of(identity)->pstate == PSTATE_SANDY_BRIDGE;
+    return state ? state->scope : is_recent && hint >= FIRST_C8_HINT ? SCOPE_PACKAGE : SCOPE_CORE;
+}
+
 /* Silvermont's 0x58 keeps the L2 that its 0x52 gives up. */
 unsigned mwait_order(const struct cpu_identity *identity, uint32_t hint)
 {

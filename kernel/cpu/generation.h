@@ -37,6 +37,7 @@ struct mwait_state {
     enum scope scope;
 };
 
+#define FIRST_C8_HINT 0x40
 #define PACKAGE_LIMITS 16
 
 struct generation {
@@ -54,6 +55,8 @@ const struct generation *generation_of(const struct cpu_identity *identity);
 
 /* What an MWAIT hint asks of this CPU. NULL unless certain. */
 const struct mwait_state *mwait_state_of(const struct cpu_identity *identity, uint32_t hint);
+
+enum scope mwait_scope(const struct cpu_identity *identity, uint32_t hint);
 
 /* Rises with the depth of the hint's state. */
 unsigned mwait_order(const struct cpu_identity *identity, uint32_t hint);

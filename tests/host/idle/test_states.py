@@ -76,6 +76,21 @@ def test_hints_adds_states_to_a_processor_that_is_too_new():
     assert set(latencies(log)) == {"mwait-0x22", "mwait-0x23"}
 
 
+@pytest.mark.parametrize("signature, hint, park", [
+    (DESKTOP.signature, 0x70, "mwait-c6"), (DESKTOP.signature, 0x24, "mwait-c6"),
+    (0x400F00, 0x50, "mwait-0x20"), (0x400F00, 0x23, "mwait-0x23")])
+def test_cpus_park_in_a_given_hint_only_where_it_may_be_the_deepest_state(signature, hint, park):
+    log = run(replace(DESKTOP, signature=signature), f"run=smi duration=1ms hints={hint:#x}")
+    assert log.one("plan")["park"] == park
+
+
+def test_an_unnamed_hint_as_deep_as_c8_is_taken_for_a_package_state():
+    log = run(replace(HYBRID_LAPTOP, signature=0xC06C0),
+              "run=wake idle=mwait-0x20,mwait-0x60 wake=ipi cpus=0,2 samples=10")
+    assert {result["factors"]["idle"]: "not-reached" in result["flags"]
+            for result in log.results("latency")} == {"mwait-0x20": False, "mwait-0x60": True}
+
+
 @pytest.mark.parametrize("limit, substates, is_banned", [
     (8, 0x11142120, True), (7, 0x11142120, False), (8, 0x01142120, False)])
 def test_skylake_h_never_enters_the_states_that_freeze_it(limit, substates, is_banned):
