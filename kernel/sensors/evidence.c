@@ -164,6 +164,8 @@ double evidence_figure(const struct evidence *evidence, enum counter counter)
         return UNKNOWN;
     if (counter == COUNTER_SMI)
         return figure.sum;
+    if (BIT(counter) & ENERGY_COUNTERS && figure.weight * NS_PER_S < LEAST_ENERGY_NS)
+        return UNKNOWN;
     /* Counters are read one after another, so a share can come out a little over the whole. */
     bool is_share = counter >= COUNTER_MPERF && counter <= COUNTER_PACKAGE_C10;
     return is_share ? MIN(figure.sum / figure.weight, 100) : figure.sum / figure.weight;

@@ -3,6 +3,9 @@
 
 #include "kernel/sensors/sensors.h"
 
+/* Energy counters move about once a millisecond, so a shorter time gives no power. */
+#define LEAST_ENERGY_NS (4 * NS_PER_MS)
+
 struct quotient {
     double sum, weight;
 };

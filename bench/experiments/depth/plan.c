@@ -93,9 +93,8 @@ static void add_timers(struct plan *plan, unsigned sleeper, enum core_type type)
     const struct idle_method *parking = plan->context->parking.deepest;
     struct wake_setup setup = {
         .waker = sleeper == 0 ? NO_CPU : 0, .sleeper = sleeper, .source = WAKE_TIMER};
-    /* Energy counters move about once a millisecond. */
     if (sensors_have(COUNTER_PACKAGE_ENERGY))
-        setup.least_block_ns = plan_block_ns(plan);
+        setup.least_block_ns = MAX(plan_block_ns(plan), LEAST_ENERGY_NS);
     add_sweeps(plan, setup, type, NULL);
 
     setup.source = WAKE_PLATFORM;

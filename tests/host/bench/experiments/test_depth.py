@@ -111,3 +111,10 @@ def test_options_narrow_the_sweep():
     log = run(DESKTOP, "run=depth samples=20 sleep=50us-300us idle=hlt wake=ipi")
     assert [each["factors"]["sleep_ns"] for each in log.results("latency")] == [5e4, 1e5, 3e5]
     assert log.one("state")["exit_ns"] is None
+
+
+def test_a_cell_that_is_over_before_the_energy_counter_has_moved_has_no_power():
+    log = run(DESKTOP, "run=depth idle=hlt wake=ipi sleep=1us-1ms samples=20")
+    watts = {each["factors"]["sleep_ns"]: each["evidence"]["PkgWatt"]
+             for each in log.results("latency")}
+    assert watts[1000] is None and watts[1000000] > 1
