@@ -79,7 +79,7 @@ static void check_claim(const struct context *context, const struct findings *fi
     cite(&item.citations, worst.finding, "p99");
     cite(&item.citations, worst.polling, "value");
     char tail[40] = "";
-    if (worst.finding->samples >= SAMPLES_TO_SHOW_P99)
+    if (is_known(worst.finding->p99.high))
         APPEND(tail, ", p99 %s", DURATION(worst.p99));
     give(&item, worst.grade, "%s claims %.0f us and takes %s%s (wake=%s%s).", method->name,
          method->claimed_latency_us, DURATION(worst.median), tail,

@@ -115,8 +115,12 @@ static void choose_deep(const struct basis *basis, struct limit *limit)
             limit->next = profile;
         if (fails)
             return;
-        if (is_shown)
+        if (is_shown) {
             limit->within = profile;
+            limit->unproven = (struct profile){0};
+        } else if (profile.typical && !limit->unproven.idle) {
+            limit->unproven = profile;
+        }
         if (is_useless)
             continue;
         limit->is_unsure = !is_shown;

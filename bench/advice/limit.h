@@ -5,12 +5,13 @@
 
 /* The `idle` of each profile is NULL if there is no such method. */
 struct limit {
-    struct profile shallow; /* for short waits, within the budget */
-    struct profile deep;    /* the deepest beyond that which is worth it, and within the budget */
-    struct profile within;  /* the deepest sleep within the budget, worth it or not */
-    struct profile next;    /* the state after `deepest`, if there is evidence against it */
-    struct profile closest; /* if no sleep is within the budget, the quickest that was measured */
-    struct profile polling; /* and then the way of polling that is */
+    struct profile shallow;  /* for short waits, within the budget */
+    struct profile deep;     /* the deepest beyond that which is worth it, and within the budget */
+    struct profile within;   /* the deepest sleep within the budget, worth it or not */
+    struct profile next;     /* the state after `deepest`, if there is evidence against it */
+    struct profile unproven; /* the first after `within` whose own timer alone was quick enough */
+    struct profile closest;  /* if no sleep is within the budget, the quickest that was measured */
+    struct profile polling;  /* and then the way of polling that is */
 
     /* The deepest state to leave enabled. NULL: change nothing. */
     const struct idle_method *deepest;

@@ -94,6 +94,24 @@ void advise_idle(const struct basis *basis, const struct limit *limit, struct ad
     advice_set_limit(advice, basis, limit);
 }
 
+/* Those within the budget that Linux leaves out: beyond `advised`, or without it short of C3. */
+static void say_others(struct advice *advice, const struct basis *basis,
+                       const struct idle_method *advised)
+{
+    char names[160] = "";
+    FOR_EACH_METHOD (method, basis->context->catalog) {
+        struct profile profile = profile_of(basis, method);
+        bool is_of_interest = advised ? idle_is_deep(method) && idle_is_deeper(method, advised)
+                                      : !idle_is_deep(method) && !idle_polls(method);
+        if (is_of_interest && !method->poll_ns && !profile.lost_wake &&
+            !linux_uses(basis->context, method) && meets_budget(basis, &profile))
+            APPEND_ITEM(names, ", ", "%s", method->name);
+    }
+    if (names[0])
+        APPEND(advice->text, " Also within it, though Linux does not idle in them here: %s.",
+               names);
+}
+
 static void say_met(struct advice *advice, const struct basis *basis, const struct limit *limit,
                     const char *budget)
 {
@@ -103,33 +121,21 @@ static void say_met(struct advice *advice, const struct basis *basis, const stru
     if (is_hosted)
         WRITE(advice->brief, "As it is set up now, this machine meets the budget of %s.", budget);
     else
-        WRITE(advice->brief, "The deepest sleep that wakes within %s is %s.", budget,
+        WRITE(advice->brief, "The deepest Linux state shown to wake within %s is %s.", budget,
               met->idle->name);
     APPEND(advice->text, "%s At worst, ", advice->brief);
     say_tail(advice, met);
     APPEND(advice->text, ".");
+    if (limit->unproven.idle)
+        APPEND(advice->text, " %s is unproven: only its own timer woke it, which may start early.",
+               limit->unproven.idle->name);
     if (limit->next.idle && idle_is_deeper(limit->next.idle, met->idle))
         say_next(advice, basis, &limit->next);
+    say_others(advice, basis, met->idle);
     doubt_latency(advice, met);
     if (idle_is_deep(met->idle) && !met->has_platform_wake)
         advice_doubt(advice,
                      "no device woke it with every CPU asleep (run=depth), which takes longer");
-}
-
-/* Of those that a program can wait in, or that Linux leaves out. */
-static void say_others(struct advice *advice, const struct basis *basis)
-{
-    char names[160] = "";
-    FOR_EACH_METHOD (method, basis->context->catalog) {
-        struct profile profile = profile_of(basis, method);
-        if (!idle_polls(method) && !idle_is_deep(method) && !method->poll_ns &&
-            !profile.lost_wake && !linux_uses(basis->context, method) &&
-            meets_budget(basis, &profile))
-            APPEND_ITEM(names, ", ", "%s", method->name);
-    }
-    if (names[0])
-        APPEND(advice->text, " Also within it, though Linux does not idle in them here: %s.",
-               names);
 }
 
 static void say_missed(struct advice *advice, const struct basis *basis, const struct limit *limit,
@@ -157,7 +163,7 @@ static void say_missed(struct advice *advice, const struct basis *basis, const s
                ", and polling was not shown to meet it either. Idle in %s, which comes closest.",
                limit->closest.idle->name);
     }
-    say_others(advice, basis);
+    say_others(advice, basis, NULL);
 }
 
 void advise_budget(const struct basis *basis, const struct limit *limit, struct advice *advice)

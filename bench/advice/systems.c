@@ -2,8 +2,20 @@
 #include "bench/advice/topic.h"
 #include "kernel/cpu/errata.h"
 
-static void set_linux(struct advice *advice, const struct context *context,
-                      const struct limit *limit)
+/* Where we got nothing from a _CST, Linux's own interpreter still may. */
+static bool unclaimed_state_breaks_budget(const struct basis *basis)
+{
+    bool breaks = false;
+    FOR_EACH_METHOD (method, basis->context->catalog) {
+        if (is_known(method->claimed_latency_us))
+            return false;
+        struct profile profile = profile_of(basis, method);
+        breaks |= idle_is_deep(method) && breaks_budget(basis, &profile);
+    }
+    return breaks && !basis->context->machine->fakes_idle;
+}
+
+static void set_linux(struct advice *advice, const struct basis *basis, const struct limit *limit)
 {
     const struct idle_method *deepest = limit->deepest;
     char last[32] = "";
@@ -18,7 +30,7 @@ static void set_linux(struct advice *advice, const struct context *context,
         WRITE(advice->on_linux, "idle=poll");
     else if (limit->needs_hlt)
         WRITE(advice->on_linux, "idle=halt");
-    else if (!linux_goes_deeper(context, deepest))
+    else if (!linux_goes_deeper(basis->context, deepest) && !unclaimed_state_breaks_budget(basis))
         WRITE(advice->on_linux, "the default");
     else
         WRITE(advice->on_linux, "disable the cpuidle states deeper than %s, as idlebench tune does",
@@ -63,6 +75,6 @@ void advice_set_limit(struct advice *advice, const struct basis *basis, const st
 {
     if (!limit->deepest)
         return;
-    set_linux(advice, basis->context, limit);
+    set_linux(advice, basis, limit);
     set_freebsd(advice, basis, limit);
 }

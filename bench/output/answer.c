@@ -115,11 +115,12 @@ static struct figure heading_of(const char *name, bool is_rest)
 static void summarise_table(const struct row *rows, unsigned count)
 {
     unsigned widths[COLUMNS] = {0}, name_width = strlen("method");
-    bool has_timer = false;
+    bool has_timer = false, is_by_linux = false;
     char notes[3 * CONSOLE_COLUMNS] = ""; /* those with no room in their rows */
     for (const struct row *row = rows; row < rows + count; row++) {
         name_width = MAX(name_width, strlen(row->idle->name));
         has_timer |= wake_is_by_timer(row->wake);
+        is_by_linux |= row->wake == WAKE_FUTEX;
         for (unsigned i = 0; i < COLUMNS; i++) {
             unsigned least = MAX(strlen(heading_of(names[i], false).text),
                                  strlen(heading_of(names[i], true).text));
@@ -141,13 +142,13 @@ static void summarise_table(const struct row *rows, unsigned count)
             APPEND(notes, "%s: %s. ", row->idle->name, row->note);
         summary_add(SUMMARY_METHODS, "%s", line);
     }
-    summary_add(SUMMARY_METHODS, "%sWoken by an interrupt from another CPU%s%s.%s%s%s", notes,
-                has_timer ? " (* by a timer)" : "",
-                widths[STORE] ? ", or by its store to watched memory" : "",
-                widths[TAIL] ? " The p99 is of the worst way to wake." : "",
-                widths[SLOWEST] ? " The slowest stands in for a p99 of too few samples." : "",
-                widths[BREAK_EVEN] ? " A sleep pays once it has saved more energy than it cost."
-                                   : "");
+    summary_add(
+        SUMMARY_METHODS, "%sWoken %s from another CPU%s%s.%s%s%s", notes,
+        is_by_linux ? "through Linux" : "by an interrupt", has_timer ? " (* by a timer)" : "",
+        widths[STORE] ? ", or by a store to watched memory" : "",
+        widths[TAIL] ? " The p99 is of the worst way to wake." : "",
+        widths[SLOWEST] ? " The slowest stands in for a p99 of too few samples." : "",
+        widths[BREAK_EVEN] ? " A sleep pays once it has saved more energy than it cost." : "");
 }
 
 static void print_methods(const struct basis *basis)

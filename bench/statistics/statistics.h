@@ -16,8 +16,6 @@ struct estimate estimate_centre(const double *values, unsigned count);
 #define COARSE_STEP 1.5
 /* The fewest samples that bound a median. */
 #define SAMPLES_FOR_MEDIAN 6
-/* With fewer, a 99th percentile is just the largest sample. It takes 368 to bound one. */
-#define SAMPLES_TO_SHOW_P99 100
 
 struct distribution {
     double min, median, mean;

@@ -131,7 +131,7 @@ def test_it_opens_with_the_answer_for_the_budget_asked_for(idlebench):
     Path("x.log").write_bytes(log_of("hybrid"))
     page = idlebench("report", "x.log", "-o", "-", "--budget", "10ms").out
     assert headings(page)[:2] == ["Idle methods (emulated)", "What to do"]
-    assert "wakes within 10 ms is mwait-c10" in page and not re.search(r"\d us\b", page)
+    assert "wake within 10 ms is mwait-c10" in page and not re.search(r"\d us\b", page)
     (logged,) = [each for each in records_of("hybrid")
                  if (each["kind"], each.get("idle")) == ("method", "hlt")]
     table = table_rows(page[page.index('id="methods"'):page.index('id="advice"')])

@@ -49,7 +49,7 @@ def test_the_answer_to_everything_is_one_screen_in_kernel_and_host(show, machine
     for text in kernels, brief:
         assert_one_screen(text)
         assert re.search(rf"{machine.brand}.*The self-check passed.*^hlt +\d.*^mwait-c6 +\*?\d.*"
-                         r"^What to do, for this model only: The deepest sleep that wakes within",
+                         r"^What to do, for this model only: The deepest Linux state shown to wake",
                          text, re.DOTALL | re.MULTILINE)
         assert "virtual machine" not in text and "more lines" not in text
         assert "Spinning slows the sibling" in flat(text)

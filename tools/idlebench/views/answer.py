@@ -19,7 +19,7 @@ TOPICS = {"budget": "Latency budget", "idle": "Idle state", "spin": "Spinning fi
           "wake": "Waking", "kick": "IPI or tick", "sibling": "Sibling threads"}
 SAID_ABOVE = re.compile(r" This holds for this (?:virtual machine|model) only\.")
 SYSTEM = re.compile(r" (Linux|FreeBSD): ")
-METHODS_NOTE = ("Woken by an interrupt from another CPU unless it says otherwise, or by its store "
+METHODS_NOTE = ("Woken by an interrupt from another CPU unless it says otherwise, or by a store "
                 "to watched memory. The p99 is of the worst way to wake; where samples are too few "
                 "for one, the slowest stands in. A sleep pays once it has saved more energy than "
                 "it cost.")

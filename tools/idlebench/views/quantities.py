@@ -36,7 +36,7 @@ def quantity(value: Scalar, unit: str = "", is_exact: bool = False) -> str:
     if value is None or isinstance(value, str):
         return UNKNOWN if value is None else value
     if unit == "ns" and not is_exact:
-        value = float(f"{value:.3g}")
+        value = round(float(f"{value:.3g}"), 9)
     size, suffix = scale(value, unit)
     value /= size
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}") + suffix

@@ -228,3 +228,10 @@ def test_without_siblings_nothing_is_said_of_them():
 def test_people_read_what_siblings_cost_with_or_without_records(options):
     text = " ".join(with_pair_throughput(1.2, options).text.split())
     assert "40% less work" in text and "sibling thread by 10%" in text
+
+
+def test_the_budget_says_why_a_deeper_state_that_looks_quick_enough_is_not_advised():
+    log = run(HYBRID_LAPTOP, "run=wake samples=400 cpus=0,2 budget=200us")
+    assert log.one("method", idle="mwait-c8")["p99"] < 200000
+    assert choice(log, "budget")[0] == "mwait-c6"
+    assert "mwait-c8 is unproven: only its own timer" in piece(log, "budget")["text"]

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from pytest import approx
 
+from idlebench.dumps.plausible import Processor, tables_of
 from support.answers import advice, answer
-from support.machines import DESKTOP, GUEST, HYBRID_LAPTOP, LAPTOP, POWER_CONTROL, ZEN
+from support.machines import (DESKTOP, GUEST, HYBRID_LAPTOP, LAPTOP, POWER_CONTROL,
+                              WITHOUT_STATE_NAMES, ZEN)
 from support.model import run
 
 WAKE = "run=wake samples=400 idle=pause,hlt,mwait"
@@ -71,6 +73,17 @@ def test_a_state_that_firmware_does_not_list_is_never_advised():
     assert log.one("idle", name="port-c3")["source"] == "msr"
     assert advice(log)["idle"]["choice"] == "port-c2"
     assert advice(log)["idle"]["freebsd"] == "hw.acpi.cpu.cx_lowest=C2"
+
+
+def test_without_a_cst_a_budget_is_not_left_to_linuxs_default():
+    """Linux may get states from a _CST that we could not run."""
+    processor = Processor(WITHOUT_STATE_NAMES.cpus()[0])
+    log = run(replace(WITHOUT_STATE_NAMES, tables=tuple(tables_of(processor, 2, []))), WAKE)
+    assert advice(log)["idle"]["linux"] == "the default"
+    assert "deeper than" in advice(log, "5us")["budget"]["linux"]
+    roomy = advice(log, "1ms")["budget"]
+    assert roomy["linux"] == "the default"
+    assert "Linux does not idle in them here: mwait-0x20." in roomy["text"]
 
 
 def test_mwait_that_hangs_leaves_hlt():
