@@ -34,8 +34,12 @@ class Processor:
         return struct.pack("<I", self.leaf(0)[1]) in (b"Auth", b"Hygo")
 
     @property
+    def is_intel(self) -> bool:
+        return struct.pack("<I", self.leaf(0)[1]) == b"Genu"
+
+    @property
     def is_intel_6(self) -> bool:
-        return struct.pack("<I", self.leaf(0)[1]) == b"Genu" and self.family == 6
+        return self.is_intel and self.family == 6
 
     @property
     def has_mwait(self) -> bool:
@@ -81,7 +85,7 @@ def msrs_of(cpu: Processor) -> dict[int, int]:
     if cpu.has_invariant_tsc:
         is_before_haswell = cpu.leaf(7)[1] >> 5 & 1 == 0
         msrs |= {0xCE: ratio << 8, 0xE2: 7 if is_before_haswell else 8, 0x199: 0x800,
-                 0x1A2: 100 << 16, 0x1AD: ratio + 8, 0x1FC: 2, 0x606: 0xA0E03}
+                 0x1A2: 100 << 16, 0x1AD: ratio + 8, 0x1FC: 2 * cpu.is_intel, 0x606: 0xA0E03}
     return msrs
 
 
