@@ -17,6 +17,7 @@
 #include "kernel/log/log.h"
 #include "kernel/log/record.h"
 #include "kernel/log/setting.h"
+#include "kernel/log/summary.h"
 #include "kernel/memory.h"
 #include "kernel/time/clock.h"
 
@@ -130,6 +131,21 @@ static void run_experiment(struct plan *plan, struct findings *findings, struct 
     memory_release(mark);
 }
 
+/* Skips are otherwise no part of the answer. */
+static void explain_if_empty(const struct session *session)
+{
+    const struct plan *end = session->plans + session->count;
+    char reasons[4 * CONSOLE_COLUMNS] = "";
+    for (const struct plan *plan = session->plans; plan < end; plan++) {
+        FOR_EACH_CELL (cell, plan)
+            if (!cell->skipped)
+                return;
+        if (plan->first)
+            APPEND(reasons, " %s: %s.", plan->experiment->name, plan->first->skipped);
+    }
+    summary_add(SUMMARY_WARNINGS, "Nothing was measured.%s", reasons);
+}
+
 void session_plan(const struct machine *machine, const struct options *options,
                   const struct catalog *catalog)
 {
@@ -162,6 +178,7 @@ void session_run(const struct machine *machine, const struct options *options,
         progress_set_left(expected_ns_from(&session, i));
         run_experiment(&session.plans[i], &session.findings, &random);
     }
+    explain_if_empty(&session);
     audit_firmware(&session.context, &session.findings, &audit);
     audit_print(&audit);
     answer_print(&session.context, &session.findings);

@@ -188,3 +188,20 @@ def test_of_many_boots_the_text_starts_with_the_count_and_shows_what_went_wrong(
     out = mixed("text")
     assert out.startswith("Of 3 boots, 1 passed, 1 failed and 1 had too little evidence.")
     assert re.findall(r"(?m)^  ([a-z-]+), ", out) == ["budget", "run"]
+
+
+def test_a_run_that_measured_nothing_says_why_and_proves_nothing(check, idlebench, save):
+    log = run(replace(DESKTOP, threads=1), "run=sibling")
+    said = "Nothing was measured. sibling: no two usable CPUs share a core."
+    assert said in log.text.partition("== The answer ==")[2]
+    assert said in idlebench("show", "--brief", save("b.log", log.records)).out
+    assert check(log.records) == (3, {"run": f"too little evidence: {said}"})
+
+
+def test_a_machine_that_sent_no_log_fails_and_the_rest_are_judged(idlebench, save):
+    Path("empty.log").touch()
+    status, out, _ = idlebench("check", "empty.log", save("a.log", modelled()), "--format", "junit")
+    assert status == 1
+    assert {suite.name: suite.failures for suite in JUnitXml.fromstring(out.encode())} == {
+        "empty.log": 1, "a.log": 0}
+    assert idlebench("check", "empty.log", "absent.log").status == 2

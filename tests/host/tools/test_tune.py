@@ -279,3 +279,9 @@ def test_a_released_log_is_tuned_from_its_histograms(idlebench, apply, tree):
     apply([{name: value for name, value in each.items() if name not in ("p99_low", "p99_high")}
            for each in desktop()], tree, "--budget=40us")
     assert tree.enabled() == ALL[:3]
+
+
+def test_a_state_that_stays_without_having_been_measured_is_named(apply, tree):
+    tuned = apply(desktop(f"{WAKE} skip=mwait-c3"), tree, "--budget", "1ms")
+    assert tree.enabled() == ALL
+    assert re.findall(r"(\w+) stays, but was not measured", tuned.err) == ["C3"]

@@ -4,12 +4,13 @@ their like. The exit status is 0 if all passed, 1 if one failed, and 3 for too l
 
 import argparse
 
-from idlebench.errors import DONE, FAILED, UNDECIDED
-from idlebench.gates.fleet import mark_oddities, portrait
+from idlebench.errors import DONE, FAILED, UNDECIDED, InputError
+from idlebench.gates.fleet import Portrait, mark_oddities, portrait
 from idlebench.gates.formats import FORMATS, Judged
-from idlebench.gates.rules import Outcome, judge, worst
+from idlebench.gates.rules import Gate, Outcome, judge, worst
 from idlebench.log.inputs import LOG_HELP, add_boot_option, load_runs
 from idlebench.log.model import Run
+from idlebench.terminal import printable
 from idlebench.views.findings import processor
 
 STATUS = {Outcome.PASSED: DONE, Outcome.FAILED: FAILED, Outcome.UNDECIDED: UNDECIDED}
@@ -30,9 +31,26 @@ def machine(run: Run) -> str:
             + ", under Linux" * run.hosted)
 
 
+def judge_logs(logs: list[str], boot: int | None, budget: str | None) -> list[Judged]:
+    """A machine that sent nothing readable fails, unless none sent anything."""
+    boots, errors = [], []
+    for log in logs:
+        try:
+            runs = load_runs(log, boot)
+        except InputError as error:
+            errors.append(error)
+            boots.append(Judged(printable(log), "no log", [Gate("run", Outcome.FAILED, str(error))],
+                                Portrait(object(), {}, {})))
+        else:
+            boots += [Judged(run.name, machine(run), judge(run, budget), portrait(run))
+                      for run in runs]
+    if len(errors) == len(logs):
+        raise errors[0]
+    return boots
+
+
 def main(arguments: argparse.Namespace) -> int:
-    boots = [Judged(run.name, machine(run), judge(run, arguments.budget), portrait(run))
-             for log in arguments.logs for run in load_runs(log, arguments.boot)]
+    boots = judge_logs(arguments.logs, arguments.boot, arguments.budget)
     compared = mark_oddities([boot.portrait for boot in boots])
     print(FORMATS[arguments.format](boots, compared))
     return STATUS[worst(boot.outcome for boot in boots)]

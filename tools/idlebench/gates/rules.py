@@ -69,6 +69,8 @@ def completion(run: Run) -> Finding:
         return Outcome.UNDECIDED, f"The log has no results. {to_supply(run, 'records=on')}"
     if given_up := [note for note in notes_on(run, "abandoned") if not NEVER_WOKE.search(note)]:
         return Outcome.UNDECIDED, f"Given up: {listed(given_up)} Repeat the run."
+    if empty := findings.why_empty(run):
+        return Outcome.UNDECIDED, empty[0]
     return Outcome.PASSED, "The run ended well, and its log is whole."
 
 

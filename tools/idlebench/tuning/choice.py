@@ -38,6 +38,7 @@ class Chooser:
             (setting.get("name"), setting.get("value")) == ("c1e_promotion", "on")
             for setting in run.boot.all("setting"))
         self.limits = {text(limit["core_type"]): limit for limit in answer.all("limit")}
+        self.measured = {text(method["idle"]) for method in answer.all("method")}
         self.kind_by_apic_id = {text(cpu.get("apic_id")): text(cpu.get("core_type"))
                                 for cpu in run.boot.all("cpu") if cpu.get("state") == "online"}
         self.kinds = sorted(set(self.kind_by_apic_id.values()))
@@ -98,6 +99,8 @@ class Chooser:
             notes += self.doubts(limits, kept[0], bool(allowed))
         notes += [f"{state.name} ({state.desc}) is not in the log, so it is disabled."
                   for state in sleeps if state not in kept and not self.method_of(state)]
+        notes += [f"{state.name} stays, but was not measured: boot without idle= or skip= for that."
+                  for state in kept if self.method_of(state) not in self.measured]
         return Group(cpus, kind or "", states,
                      [state for state in polls if not state.is_disabled or not kept] + kept, notes)
 

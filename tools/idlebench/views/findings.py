@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from idlebench.log.model import Estimate, Run, array, fields, number, numbers, text
+from idlebench.log.model import Estimate, Run, array, fields, group_by, number, numbers, text
 from idlebench.log.records import Record
 from idlebench.views.glossary import EFFECTS, FLAGS
 from idlebench.views.quantities import describe, level, multiple, quantity, with_interval
@@ -141,9 +141,16 @@ def failed_checks(run: Run) -> list[str]:
             for check in run.boot.all("check") if check.get("ok") is False]
 
 
+def why_empty(run: Run) -> list[str]:
+    """One sentence, if everything that was asked for was skipped."""
+    skips = group_by(run.boot.all("skip"), lambda skip: text(skip.get("experiment")))
+    reasons = [f"{name}: {text(first.get('reason'))}." for name, (first, *_) in skips.items()]
+    return [" ".join(["Nothing was measured.", *reasons])] if skips and not run.results else []
+
+
 def warnings(run: Run) -> list[str]:
     """Everything short of a fault that should lower the reader's trust."""
-    found = failed_checks(run) + notes(run, warning=True)
+    found = failed_checks(run) + why_empty(run) + notes(run, warning=True)
     found += [f"Firmware audit, {item.heading}: {item.text}" for item in audit(run)
               if item.heading in ("warn", "fail")]
     failed = [text(cpu.get("apic_id")) for cpu in run.boot.all("cpu")
