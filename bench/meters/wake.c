@@ -52,6 +52,9 @@ void wake_trial(const struct cell *cell, struct block *block)
 struct attempt attempt_begin(const struct wake_block *run)
 {
     uint32_t rounds = run->setup->delay_rounds;
+    /* The wait before this ended just as the TSC stepped. */
+    if (rounds)
+        step_scatter(run->block->random);
     struct attempt attempt = {.planted = rounds ? stamp_time_delay(rounds) : 0};
     attempt.disturbances = backend_disturbances();
     attempt.smis = sensors_smi_count();

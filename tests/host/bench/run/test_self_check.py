@@ -47,3 +47,9 @@ def test_cpus_that_answer_slowly_prove_nothing_about_their_clocks():
     log = run(DESKTOP, f"{BRIEF} samples=10", "tsc_read_ns=5000")
     assert log.one("audit", check="tsc-offset")["outcome"] == "skipped"
     assert "round-trip" in log.result("latency")["flags"]
+
+
+@pytest.mark.parametrize("tsc_hz", [2.6e9, 3e9, 3.8e9])
+def test_a_short_delay_is_itself_timed_between_the_steps(tsc_hz):
+    check = run(ZEN, f"{BRIEF} samples=1", f"tsc_hz={tsc_hz}").one("check", name="delay-100")
+    assert check["expected"] == approx(50 / tsc_hz * 1e9, abs=1) and check["ok"]
