@@ -88,6 +88,10 @@ static void derive_latencies(struct state_costs *costs)
     for (unsigned i = 0; i < COUNT_OF(preferred) && costs->exit_source == WAKE_SOURCES; i++)
         if (is_comparable(costs, preferred[i]))
             costs->exit_source = preferred[i];
+    /* No timer comes early for a shallow state, whose latency is less than one count of a PIT. */
+    if (costs->exit_source == WAKE_PLATFORM && !idle_is_deep(costs->idle) &&
+        is_comparable(costs, WAKE_TIMER))
+        costs->exit_source = WAKE_TIMER;
     /* A waker keeps the package up, so only a timer outside it shows such a state's own latency. */
     if (costs->idle->scope == SCOPE_PACKAGE && is_comparable(costs, WAKE_PLATFORM) &&
         !(costs->longest[WAKE_PLATFORM]->flags & UNFIT_FLAGS))

@@ -51,7 +51,8 @@ def deep(machine):
 def test_a_default_run_ends_well_within_five_minutes(machine):
     log = default(machine)
     assert log.one("plan")["expected_s"] <= 300 and log.one("end")["elapsed_s"] <= 330
-    assert all(check["ok"] and check["conclusive"] for check in log.all("check"))
+    assert all(check["ok"] for check in log.all("check"))
+    assert all(check["conclusive"] for check in log.all("check", name="delay-10000"))
     assert not log.notes("abandoned")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pytest import approx
 
-from support.machines import CORE_2, DESKTOP, HYBRID_LAPTOP, LAPTOP, ONE_CORE
+from support.machines import CORE_2, DESKTOP, HYBRID_LAPTOP, LAPTOP, ONE_CORE, ONE_CPU
 from support.model import run, seeded
 
 ANY_SWEEP = "run=depth sleep=30us-10ms idle=pause,hlt,mwait-c3,mwait-c6"
@@ -118,3 +118,9 @@ def test_a_cell_that_is_over_before_the_energy_counter_has_moved_has_no_power():
     watts = {each["factors"]["sleep_ns"]: each["evidence"]["PkgWatt"]
              for each in log.results("latency")}
     assert watts[1000] is None and watts[1000000] > 1
+
+
+def test_a_lone_cpu_times_a_shallow_state_by_its_own_finer_timer():
+    log = run(ONE_CPU, f"{LONG_SLEEPS} idle=pause,hlt,mwait-c6", STATES)
+    assert {state["idle"]: state["wake"] for state in log.all("state")} == {
+        "hlt": "timer", "mwait-c6": "platform"}
