@@ -143,17 +143,17 @@ static double break_even_in(const struct sweep *own, const struct sweep *shallow
 }
 
 /* Without the sleeps too short to reach the state, whose power is a shallower state's. */
-static struct sweep reached_part(const struct sweep *sweep)
+static struct sweep reached_part(struct sweep sweep)
 {
-    unsigned first = sweep->count;
-    while (first > 0 && !(sweep->cells[first - 1]->flags & FLAG_NOT_REACHED))
+    unsigned first = sweep.count;
+    while (first > 0 && !(sweep.cells[first - 1]->flags & FLAG_NOT_REACHED))
         first--;
-    if (first == sweep->count)
-        return *sweep;
-    struct sweep part = {0};
-    while (first < sweep->count)
-        part.cells[part.count++] = sweep->cells[first++];
-    return part;
+    if (first < sweep.count) {
+        sweep.count -= first;
+        for (unsigned i = 0; i < sweep.count; i++)
+            sweep.cells[i] = sweep.cells[first + i];
+    }
+    return sweep;
 }
 
 /* Returns why there is no break-even time, or what limits it. */
@@ -169,7 +169,7 @@ static const char *derive_break_even(struct state_costs *costs, const struct swe
         return "the method did not sleep";
 
     double savings[MAX_BLOCKS], times[MAX_BLOCKS];
-    const struct sweep reached = reached_part(own);
+    const struct sweep reached = reached_part(*own);
     unsigned rounds = longest->block_count;
     for (unsigned round = 0; round < rounds; round++) {
         savings[round] = saving_in(longest, shallower, round);
