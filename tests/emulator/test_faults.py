@@ -24,6 +24,8 @@ def test_a_dead_machine_ends_by_naming_the_cell_and_its_skip_on_screen_and_seria
                              "run=wake idle=hlt,pause wake=ipi samples=10") as (emulator, monitor):
         eventually(lambda: re.search(last_words, monitor.text()))
         eventually(lambda: re.search(last_words.encode(), Path(emulator.serial.name).read_bytes()))
+        with pytest.raises(AssertionError):  # a living machine shows the same line in passing
+            eventually(lambda: not re.search(last_words, monitor.text()), timeout_s=1)
 
 
 def test_an_exception_on_another_cpu_still_powers_off():

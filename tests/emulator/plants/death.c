@@ -1,13 +1,13 @@
 /* A machine that dies without a word as it starts to measure PAUSE. */
 #include "tests/emulator/plants/plant.h"
 
-#include "bench/meters/wake.h"
+#include "bench/meters/wake_block.h"
 
-WRAP(wake_measure);
+WRAP(wake_by_cpu);
 
-struct wakes __wrap_wake_measure(const struct wake_setup *setup, struct block *block)
+void __wrap_wake_by_cpu(struct wake_block *run)
 {
-    if (idle_is(setup->idle, IDLE_PAUSE))
+    if (idle_is(run->setup->idle, IDLE_PAUSE))
         cpu_stop();
-    return __real_wake_measure(setup, block);
+    __real_wake_by_cpu(run);
 }
