@@ -2,8 +2,8 @@
 
 import re
 import subprocess
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from idlebench.errors import InputError, RunError
@@ -27,19 +27,33 @@ class Answer:
         return [record for record in self.records if record["kind"] == kind]
 
 
+@lru_cache(4096)
+def as_word(string: str) -> str:
+    return NOT_IN_A_WORD.sub("_", text(string)[:200])
+
+
 def word(value: Any) -> str:
+    if isinstance(value, str):
+        return as_word(value)
+    if number(value) is not None:
+        return repr(value)
     if isinstance(value, list):
-        return ",".join(word(item) for item in value if not isinstance(item, list))
-    return repr(value) if number(value) is not None else NOT_IN_A_WORD.sub("_", text(value)[:200])
+        return ",".join([word(item) for item in value if not isinstance(item, list)])
+    return as_word(text(value))
 
 
-def words(record: Record, prefix: str = "") -> Iterator[str]:
-    """As tools/answer/records.h reads them."""
+def line_of(record: Record) -> str:
+    """As tools/answer/records.h reads it. A histogram serves only to bound a p99."""
+    words = [record["kind"]]
     for name, value in record.items():
-        if isinstance(value, dict) and not prefix:
-            yield from words(value, f"{word(name)}.")
-        elif value is not None and name not in UNUSED_FIELDS:
-            yield f"{prefix}{word(name)}={word(value)}"
+        if value is None or name in UNUSED_FIELDS or (name == "histogram" and "p99_low" in record):
+            continue
+        if isinstance(value, dict):
+            words += [f"{as_word(name)}.{as_word(part)}={word(inner)}"
+                      for part, inner in value.items() if inner is not None]
+        else:
+            words.append(f"{as_word(name)}={word(value)}")
+    return " ".join(words) + "\n"
 
 
 def is_needed(record: Record) -> bool:
@@ -51,9 +65,7 @@ def answer_of(run: Run, budget: str | None = None) -> Answer:
     """`budget` is a time as a user gave it, in place of the boot's own."""
     if budget is not None and ("=" in budget or not budget.isprintable()):
         raise InputError(f"--budget {budget}: give a time with its unit, as in 20us")
-    lines = [" ".join([record["kind"], *words({name: value for name, value in record.items()
-                                               if name not in UNUSED_FIELDS})]) + "\n"
-             for record in run.boot.records if is_needed(record)]
+    lines = [line_of(record) for record in run.boot.records if is_needed(record)]
     options = text(run.boot.first("begin").get("options"))[:MAX_BOOT_LINE]
     done = subprocess.run(
         [beside_command("idlebench-answer"), options, "" if budget is None else f"budget={budget}"],
