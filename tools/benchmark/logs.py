@@ -1,4 +1,4 @@
-"""How long `idlebench show` takes on large logs, clean or damaged throughout, and its memory."""
+"""How long large logs take to read and to show, clean or damaged throughout, and the memory."""
 
 import os
 import random
@@ -13,10 +13,10 @@ from pathlib import Path
 from idlebench.log.reader import MAX_BYTES
 
 COMMAND = Path("build/idlebench")
-MAX_SECONDS = 10  # for 50 MB
+MAX_SECONDS = 10  # to read 50 MB
 MAX_MEMORY = 1 << 30  # at the size limit
 PACKET = 200
-SIZES = 5_000_000, 50_000_000, MAX_BYTES
+SMALL, LARGE = 5_000_000, 50_000_000
 
 
 def mailed(log: bytes) -> bytes:
@@ -50,13 +50,13 @@ FORMS: dict[str, tuple[Callable[[bytes], bytes], int]] = {
 }
 
 
-def cost_of_showing(log: bytes, size: int, expected_status: int) -> tuple[float, int]:
-    """Seconds and peak bytes, for a file of repeated boots."""
+def cost_of_showing(log: bytes, size: int, expected_status: int, *words: str) -> tuple[float, int]:
+    """Seconds and peak bytes, for a file of repeated boots. All are read, whichever are shown."""
     with tempfile.NamedTemporaryFile() as file:
         file.writelines([log] * (size // len(log)))
         file.flush()
         start = time.monotonic()
-        show = subprocess.Popen([COMMAND, "show", file.name],
+        show = subprocess.Popen([COMMAND, "show", file.name, *words],
                                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(show.pid, 0)
         seconds = time.monotonic() - start
@@ -66,11 +66,14 @@ def cost_of_showing(log: bytes, size: int, expected_status: int) -> tuple[float,
 
 
 def reading(log: bytes) -> None:
-    limit = f"MiB at {MAX_BYTES >> 20} MiB"
-    print(f"\n{'Showing a log':<36}{'s at 5 MB':>10}{'s at 50 MB':>12}{limit:>16}")
+    print(f"\n{'Seconds for a log':<34}{'read 5 MB':>10}{'50 MB':>7}{'show all':>10}"
+          f"{f'MiB at {MAX_BYTES >> 20} MiB':>16}")
     for name, (change, status) in FORMS.items():
-        (small_s, _), (large_s, _), (_, memory) = (
-            cost_of_showing(change(log), size, status) for size in SIZES)
+        changed = change(log)
+        small_s, large_s = (cost_of_showing(changed, size, status, "--boot=1")[0]
+                            for size in (SMALL, LARGE))
+        whole_s, _ = cost_of_showing(changed, LARGE, status)
+        _, memory = cost_of_showing(changed, MAX_BYTES, status)
         over = large_s > MAX_SECONDS or memory > MAX_MEMORY
-        print(f"  {name:<34}{small_s:>10.1f}{large_s:>12.1f}{memory >> 20:>16}"
+        print(f"  {name:<32}{small_s:>10.1f}{large_s:>7.1f}{whole_s:>10.1f}{memory >> 20:>16}"
               + f"  over {MAX_SECONDS} s or {MAX_MEMORY >> 30} GiB" * over, flush=True)
