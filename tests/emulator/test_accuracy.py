@@ -10,26 +10,30 @@ from idlebench.emulator.machine import Bochs, Grub
 BOCHS_NS_PER_TICK = 20
 
 
-def test_exact_runs_repeat_and_time_is_right():
-    first, second = (run(preset("exact"), BRIEF_WAKE) for _ in range(2))
+def test_exact_runs_repeat():
+    first, second = (run(preset("exact"), f"{BRIEF_WAKE} idle=pause,hlt") for _ in range(2))
     assert first.records == second.records
-    assert first.one("machine")["tsc_hz"] == pytest.approx(1e9, rel=1e-4)
-    references = {clock["name"]: clock["tsc_hz"] for clock in first.all("clock") if clock["tsc_hz"]}
+
+
+def test_time_is_right():
+    boot = run(preset("exact"), f"{BRIEF_WAKE} idle=pause,hlt,mwait-c1")
+    assert boot.one("machine")["tsc_hz"] == pytest.approx(1e9, rel=1e-4)
+    references = {clock["name"]: clock["tsc_hz"] for clock in boot.all("clock") if clock["tsc_hz"]}
     assert references == pytest.approx({"hpet": 1e9, "pm-timer": 1e9, "pit": 1e9}, rel=1e-3)
 
-    measured = {check["name"]: check["measured"] for check in first.all("check", ok=True)}
+    measured = {check["name"]: check["measured"] for check in boot.all("check", ok=True)}
     assert measured.pop("timestamp-cost") > 0
     assert measured == {"same-method": 0, "delay-100": 100, "delay-10000": 10000}
 
-    for cpu in first.all("cpu")[1:]:
+    for cpu in boot.all("cpu")[1:]:
         assert -200 < cpu["tsc_offset_low"] < 0 < cpu["tsc_offset_high"] < 200
-    for result in first.results("latency"):
+    for result in boot.results("latency"):
         assert ("no-sleep" in result["flags"]) == result["factors"]["idle"].startswith("mwait")
         assert "tsc-offset" not in result["flags"]
         assert sum(result["histogram"]["counts"]) == result["n"] == 10
         assert result["min"] <= result["value"] <= result["p99"] <= result["p999"] <= result["max"]
-    for trip in first.results("round_trip"):
-        assert trip["value"] > first.result("latency", **trip["factors"])["value"]
+    for trip in boot.results("round_trip"):
+        assert trip["value"] > boot.result("latency", **trip["factors"])["value"]
 
 
 @pytest.mark.parametrize("cpu, ipi, timer", [("Nehalem", 11, 7), ("Westmere,+rdtscp", 10, 7),

@@ -7,19 +7,38 @@ import pty
 import re
 import subprocess
 
+import pytest
+
 from emulator.boots import BRIEF_WAKE, KERNEL, TIMEOUT_S, preset, run
 from idlebench.emulator.launch import boot
 from support.paths import BUILD, ROOT
 from support.runs import parse
 
 
-def test_the_default_run(tmp_path):
-    shown = subprocess.run([BUILD / "idlebench", "run"], cwd=tmp_path, capture_output=True,
-                           text=True, timeout=2 * TIMEOUT_S)
-    assert shown.returncode == 0, shown.stdout + shown.stderr
-    (log,) = tmp_path.iterdir()
+@pytest.fixture(scope="module")
+def make_run(tmp_path_factory):
+    """The folder in which it ran, and what it sent to a terminal."""
+    folder = tmp_path_factory.mktemp("run")
+    recipe = subprocess.check_output(["make", "-n", "run"], cwd=ROOT, text=True).splitlines()
+    (command,) = (line for line in recipe if line.startswith("build/idlebench run"))
+    (folder / "build").symlink_to(BUILD)
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*command.split(), f"--timeout={2 * TIMEOUT_S}"], cwd=folder,
+                          stdout=theirs, stderr=theirs) as running:
+        os.close(theirs)
+        sent = b""
+        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(4096):
+                sent += chunk
+    assert running.returncode == 0, sent
+    return folder, sent
+
+
+def test_the_default_run(make_run):
+    folder, sent = make_run
+    (log,) = folder.glob("*.log")
     default = parse(log.read_bytes())
-    assert "@ib" not in shown.stdout and "not hardware" in shown.stdout
+    assert b"@ib" not in sent and b"not hardware" in sent
     assert max(map(len, default.text.splitlines())) <= 80
     assert default.one("plan")["length"] == "quick"
 
@@ -31,19 +50,8 @@ def test_the_default_run(tmp_path):
     assert default.one("skip", experiment="wake", factors={"idle": "hlt", "wake": "store"})
 
 
-def test_make_run_is_one_screen_and_ends_by_naming_the_next_command(tmp_path):
-    recipe = subprocess.check_output(["make", "-n", "run"], cwd=ROOT, text=True).splitlines()
-    (command,) = (line for line in recipe if line.startswith("build/idlebench run"))
-    (tmp_path / "build").symlink_to(BUILD)
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([*command.split(), f"--timeout={2 * TIMEOUT_S}"], cwd=tmp_path,
-                          stdout=theirs, stderr=theirs) as running:
-        os.close(theirs)
-        sent = b""
-        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-            while chunk := terminal.read(4096):
-                sent += chunk
-    assert running.returncode == 0, sent
+def test_make_run_is_one_screen_and_ends_by_naming_the_next_command(make_run):
+    folder, sent = make_run
     # Each state of each line: a carriage return and an erasure replace what stood before.
     lines = [line.split("\r\x1b[K") for line in sent.decode().removesuffix("\r\n").split("\r\n")]
     states = [state for line in lines for state in line]
@@ -53,7 +61,7 @@ def test_make_run_is_one_screen_and_ends_by_naming_the_next_command(tmp_path):
     assert any(line[-1].startswith("What to do, for this virtual machine") for line in lines)
 
     following = lines[-1][-1].partition("for every table: ")[2]
-    assert "== Waking up" in subprocess.check_output(following.split(), cwd=tmp_path, text=True)
+    assert "== Waking up" in subprocess.check_output(following.split(), cwd=folder, text=True)
 
 
 def test_cpus_chooses_who_takes_part_and_the_seed_the_order():
