@@ -24,6 +24,15 @@ struct figure figure_of(double value)
     return figure;
 }
 
+struct figure gain_of(double percent)
+{
+    bool is_multiple = percent >= TENFOLD_PERCENT;
+    struct figure figure = figure_of(is_multiple ? 1 + percent / 100 : percent);
+    if (is_known(percent))
+        APPEND(figure.text, "%c", is_multiple ? 'x' : '%');
+    return figure;
+}
+
 struct figure time_of(double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};

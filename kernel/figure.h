@@ -14,6 +14,13 @@ struct figure {
 struct figure figure_of(double value);
 #define FIGURE(value) (figure_of(value).text)
 
+/* A gain from which on a percentage is hard to read. */
+#define TENFOLD_PERCENT 900
+
+/* As "12.3%", or from tenfold as a multiple, such as "235x". */
+struct figure gain_of(double percent);
+#define GAIN(percent) (gain_of(percent).text)
+
 /* To three digits, as "12.3 us". */
 struct figure time_of(double ns);
 #define TIME(ns) (time_of(ns).text)

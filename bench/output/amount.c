@@ -5,8 +5,6 @@
 #include "kernel/append.h"
 #include "kernel/figure.h"
 
-#define TENFOLD_PERCENT 900
-
 bool amount_has_unit(const char *unit)
 {
     return !unit || strlen(unit) <= strlen("MHz");
@@ -22,7 +20,7 @@ struct label amount_of(double value, const char *unit, bool is_change)
     if (!unit || strcmp(unit, "ns") == 0)
         APPEND(amount.text, "%s%s", sign, unit ? TIME(value) : DURATION(value));
     else if (is_percent && is_change && value >= TENFOLD_PERCENT)
-        APPEND(amount.text, "%sx", FIGURE(1 + value / 100));
+        APPEND(amount.text, "%s", GAIN(value));
     else if (is_percent && is_change && __builtin_fabs(value) < 0.005)
         APPEND(amount.text, "0.00%%");
     else if (is_percent && is_change)

@@ -184,10 +184,11 @@ struct verdict kick_judge_kicks(const struct plan *plan)
         APPEND(crossover, ", and by under 1%% from about %s ms",
                FIGURE(gains.crossover_ns / NS_PER_MS));
     return verdict(outcome, lengthy,
-                   "against a tick of %" PRIu32 " Hz, the IPI sped up jobs of %.0f us by %.0f%% "
-                   "(%.0f to %.0f) and jobs of %.0f ms by %.2f%%%s%s",
-                   gains.hz, gains.shortest.job_ns / NS_PER_US, brief.value, brief.low, brief.high,
-                   gains.longest.job_ns / NS_PER_MS, lengthy.value, crossover, remark);
+                   "against a tick of %" PRIu32 " Hz, the IPI sped up jobs of %.0f us by %s "
+                   "(%s to %s) and jobs of %.0f ms by %s%s%s",
+                   gains.hz, gains.shortest.job_ns / NS_PER_US, GAIN(brief.value), GAIN(brief.low),
+                   GAIN(brief.high), gains.longest.job_ns / NS_PER_MS, GAIN(lengthy.value),
+                   crossover, remark);
 }
 
 struct verdict kick_judge_spinner(const struct plan *plan)

@@ -17,8 +17,18 @@ static void figures_are_short_and_keep_three_digits(void **state)
         assert_in_range(strlen(FIGURE(0.011 * pow(1.07, step))), 1, 6);
 }
 
+static void a_gain_is_a_multiple_from_tenfold(void **state)
+{
+    (void)state;
+    assert_string_equal(GAIN(-0.25), "-0.25%");
+    assert_string_equal(GAIN(899), "899%");
+    assert_string_equal(GAIN(900), "10x");
+    assert_string_equal(GAIN(NAN), "-");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(figures_are_short_and_keep_three_digits)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(figures_are_short_and_keep_three_digits),
+                                       cmocka_unit_test(a_gain_is_a_multiple_from_tenfold)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -163,7 +163,7 @@ def test_the_whole_has_no_code_words_empty_rows_or_figures_in_two_styles(show):
     out = show(model.log_of(model.dumps_of(machines.HYBRID_LAPTOP), EVERYTHING))
     assert "hlt (control)" in out and "control: the base measured again" in out
     assert not re.search(r"twin|[ +]\d[\d,]{3,}%|\(%\) \d", out)
-    assert re.search(r"sped up jobs of 1 us \d+x \(\d+x to \d+x\)", flat(out))
+    assert re.search(r"sped up jobs of 1 us by \d+x \(\d+x to \d+x\)", flat(out))
     assert 'short jobs" (Elischer 2003). Gain on the longest jobs, emulated: ' in flat(out)
     for table in out.split("\n\n"):
         if "what the counters showed" in table:

@@ -1,7 +1,6 @@
 """What a reader must hear first about a run: what it ran on, what it found, what may mislead."""
 
 import itertools
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,13 +8,12 @@ from typing import NamedTuple
 from idlebench.log.model import Estimate, Run, array, fields, group_by, number, numbers, text
 from idlebench.log.records import Record
 from idlebench.views.glossary import EFFECTS, FLAGS
-from idlebench.views.quantities import describe, level, multiple, quantity, with_interval
+from idlebench.views.quantities import describe, level, quantity, with_interval
 
 # How a verdict's record begins its reason on a virtual machine. People are told so only once.
 GUEST_PREAMBLE = "a virtual machine tests only the procedure; as measured, "
 GUESTS_SETTLE_NOTHING = "A virtual machine cannot settle the published claims about silicon."
 OUTCOMES = {"inconclusive": "not settled", "not-applicable": "does not apply"}
-HUGE_GAIN = re.compile(r"by (\d{4,12})% \((\d{1,12}) to (\d{1,12})\)")  # in a verdict's reason
 
 
 @dataclass
@@ -37,8 +35,6 @@ class Verdict:
             "experiment", "source", "outcome", "reason", "unit"))
         statement = text(record.get("statement") or record.get("claim")).rstrip(".")
         reason = reason and f"Reason: {reason.removeprefix(GUEST_PREAMBLE).rstrip('.')}."
-        reason = HUGE_GAIN.sub(lambda gain: "{} ({} to {})".format(
-            *(multiple(float(percent)) for percent in gain.groups())), reason)
         ends = {number(record.get(name)) for name in ("published_low", "published_high")}
         return cls(run, experiment, statement, source, outcome, reason, unit,
                    EFFECTS.get(text(record.get("claim")), "Effect"), Estimate.of(record, "effect"),
