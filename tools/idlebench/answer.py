@@ -16,6 +16,7 @@ KINDS = {"machine", "cpu", "setting", "idle", "result", "skip", "state"}
 UNUSED_FIELDS = {"blocks", "cpus", "evidence"}
 NOT_IN_A_WORD = re.compile(r"[^!-~]")
 MAX_BOOT_LINE = 4095
+SYSTEM = re.compile(r" (Linux|FreeBSD): ")
 
 
 @dataclass
@@ -25,6 +26,12 @@ class Answer:
 
     def all(self, kind: str) -> list[Record]:
         return [record for record in self.records if record["kind"] == kind]
+
+
+def split_advice(whole: str) -> tuple[str, dict[str, str]]:
+    """Its reasons, and its settings by system, which release 0.1.0 logged only in the text."""
+    reasons, *rest = SYSTEM.split(whole)
+    return reasons, dict(zip(rest[::2], rest[1::2]))
 
 
 @lru_cache(4096)

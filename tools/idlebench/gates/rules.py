@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from idlebench.answer import Answer, answer_of
+from idlebench.answer import Answer, answer_of, split_advice
 from idlebench.log.inputs import faults
 from idlebench.log.model import Run, array, fields, number, text
 from idlebench.views import findings
@@ -159,7 +159,7 @@ def budget(run: Run, answer: Answer) -> Finding:
         else:  # Even the shallowest sleep lost wake-ups, or it was not measured.
             found.append(Outcome.FAILED if advice["choice"] == "none" else Outcome.UNDECIDED)
     outcome = worst(found or [Outcome.UNDECIDED])
-    said = text(advice["text"]).partition(" Linux: ")[0]
+    said, _ = split_advice(text(advice["text"]))
     if outcome == Outcome.UNDECIDED:
         said += " " + to_supply(run, "run=wake samples=400")
     return outcome, said

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from idlebench.answer import Answer, answer_of
+from idlebench.answer import Answer, answer_of, split_advice
 from idlebench.errors import RunError
 from idlebench.log.inputs import faults
 from idlebench.log.model import Run, group_by, number, text
@@ -18,7 +18,6 @@ from idlebench.views.tables import Column, Table, check_outcome, emulated_label
 TOPICS = {"budget": "Latency budget", "idle": "Idle state", "spin": "Spinning first",
           "wake": "Waking", "kick": "IPI or tick", "sibling": "Sibling threads"}
 SAID_ABOVE = re.compile(r" This holds for this (?:virtual machine|model) only\.")
-SYSTEM = re.compile(r" (Linux|FreeBSD): ")
 METHODS_NOTE = ("Woken by an interrupt from another CPU unless it says otherwise, or by a store "
                 "to watched memory. The p99 is of the worst way to wake; where samples are too few "
                 "for one, the slowest stands in. A sleep pays once it has saved more energy than "
@@ -105,9 +104,8 @@ def advice(run: Run, answer: Answer, budget: str | None) -> list[Advice]:
               if each.heading not in topics and budget is None]
     found = []
     for topic, whole, cited in given:
-        said, *rest = SYSTEM.split(SAID_ABOVE.sub("", whole))
-        found.append(Advice(run, Statement(TOPICS.get(topic, topic), said, cited),
-                            dict(zip(rest[::2], rest[1::2]))))
+        said, settings = split_advice(SAID_ABOVE.sub("", whole))
+        found.append(Advice(run, Statement(TOPICS.get(topic, topic), said, cited), settings))
     return found
 
 
