@@ -9,8 +9,10 @@ static bool unclaimed_state_breaks_budget(const struct basis *basis)
     FOR_EACH_METHOD (method, basis->context->catalog) {
         if (is_known(method->claimed_latency_us))
             return false;
+        if (!idle_is_deep(method))
+            continue;
         struct profile profile = profile_of(basis, method);
-        breaks |= idle_is_deep(method) && breaks_budget(basis, &profile);
+        breaks |= breaks_budget(basis, &profile);
     }
     return breaks && !basis->context->machine->fakes_idle;
 }

@@ -7,7 +7,7 @@
 #include "kernel/log/record.h"
 #include "kernel/time/clock.h"
 
-const char *metric_unit(const struct metric *metric)
+static const char *metric_unit(const struct metric *metric)
 {
     return metric->unit ? metric->unit : clock_unit();
 }

@@ -9,12 +9,9 @@ void publish_records(struct plan *plan);
 /* Writes a cell's factors as a field of the open record. */
 void publish_factors(const char *name, const struct cell *cell);
 
-/* The field `histogram` of the open record. */
 /* A `cell` or `skip` record for each cell of a plan that has not been measured. */
 void publish_plan(const struct plan *plan);
 
+/* The fields `cpus` and `histogram` of the open record. */
 void publish_cpus(const struct plan *plan, const struct cell *cell);
 void publish_histogram(const struct histogram *histogram);
-
-/* The unit in which a metric is reported. */
-const char *metric_unit(const struct metric *metric);

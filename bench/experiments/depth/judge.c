@@ -80,22 +80,27 @@ static void derive_timer_lead(struct state_costs *costs)
         lies_above(costs->timer_lead, MAX(LEAST_LEAD_NS, LEAST_LEAD_SHARE * costs->exit.value));
 }
 
-static void derive_latencies(struct state_costs *costs)
+/* The wake that best shows the state's own latency, or WAKE_SOURCES. */
+static enum wake_source exit_source_of(const struct state_costs *costs)
 {
-    /* The CPU's own timer comes last, because it may hide the latency. */
-    static const enum wake_source preferred[] = {WAKE_IPI, WAKE_STORE, WAKE_PLATFORM, WAKE_TIMER};
-    costs->exit_source = WAKE_SOURCES;
-    for (unsigned i = 0; i < COUNT_OF(preferred) && costs->exit_source == WAKE_SOURCES; i++)
-        if (is_comparable(costs, preferred[i]))
-            costs->exit_source = preferred[i];
-    /* No timer comes early for a shallow state, whose latency is less than one count of a PIT. */
-    if (costs->exit_source == WAKE_PLATFORM && !idle_is_deep(costs->idle) &&
-        is_comparable(costs, WAKE_TIMER))
-        costs->exit_source = WAKE_TIMER;
     /* A waker keeps the package up, so only a timer outside it shows such a state's own latency. */
     if (costs->idle->scope == SCOPE_PACKAGE && is_comparable(costs, WAKE_PLATFORM) &&
         !(costs->longest[WAKE_PLATFORM]->flags & UNFIT_FLAGS))
-        costs->exit_source = WAKE_PLATFORM;
+        return WAKE_PLATFORM;
+    /* The CPU's own timer may hide a deep state's latency. A shallow one's is under a PIT count. */
+    bool is_deep = idle_is_deep(costs->idle);
+    const enum wake_source preferred[] = {WAKE_IPI, WAKE_STORE,
+                                          is_deep ? WAKE_PLATFORM : WAKE_TIMER,
+                                          is_deep ? WAKE_TIMER : WAKE_PLATFORM};
+    for (unsigned i = 0; i < COUNT_OF(preferred); i++)
+        if (is_comparable(costs, preferred[i]))
+            return preferred[i];
+    return WAKE_SOURCES;
+}
+
+static void derive_latencies(struct state_costs *costs)
+{
+    costs->exit_source = exit_source_of(costs);
     costs->exit = exit_by(costs, costs->exit_source, &costs->exit_p99);
     costs->package_exit = exit_by(costs, WAKE_PLATFORM, &costs->package_exit_p99);
     derive_timer_lead(costs);
