@@ -53,6 +53,9 @@ FORMS = {
     "quoted in turns": terminals.quote(b"> ")(terminals.fill(38)(
         terminals.quote(b"> ")(terminals.fill(45)(CLEAN)))),
     "syslog": terminals.stamp("%b %e %H:%M:%S host conman[812]: ")(terminals.wrap(40)(CLEAN)),
+    "times broken by wrapping": terminals.fill(50, break_long_words=False)(
+        terminals.stamp("[%a %b %e %H:%M:%S %Y]")(terminals.wrap(45)(CLEAN))),
+    "cat -v": terminals.wrap(40)(CLEAN).replace(b"\r", b"^M"),
     "raw mail": terminals.raw_mail(terminals.quote(b"> ")(CLEAN)),
     "doubled lines": b"".join(line * 2 for line in LINES),
 }

@@ -29,9 +29,9 @@ def clean(data: bytes) -> bytes:
 
 
 def as_lines(data: bytes) -> bytes:
-    """Cleaned, and with one LF for each line end."""
+    """Cleaned, and with one LF for each line end, even one that an editor spelt out."""
     text = clean(data)
-    for end in b"\r\r\n", b"\r\n", b"\n\r", b"\r":
+    for end in b"\r\r\n", b"\r\n", b"\n\r", b"\r", b"^M^M\n", b"^M\n":
         text = text.replace(end, b"\n")
     return text
 

@@ -11,6 +11,9 @@ MAX_JOINTS = 100
 MAX_WORD = 200
 MAX_SHAPES = 1000
 NO_MARGIN = re.compile(rb"\n")
+SPACE = rb"[ \t]{1,16}"
+# Wrapping breaks a time in brackets if no space parts it from a long word.
+SPACE_OR_BREAK = rb"(?:%s|[ ]?\n[>| \t]{0,16}(?![>| \t]))" % SPACE
 ZEROS = bytes.maketrans(b"123456789\t", b"000000000 ")
 # A quote mark, something in brackets, or plain words, such as those of a date.
 LAYER = re.compile(rb"(\w{0,4}>|\||\[[^\]]*\])( *)|((?:(?!\w{0,4}>)[^ |\[]+ *)+|\[)")
@@ -26,7 +29,7 @@ def like(part: re.Match[bytes]) -> bytes:
     if digits:
         return rb"\d{1,20}(?!\d)"
     if padded:
-        return rb"\[ {0,16}" if padded.startswith(b"[") else rb"[ \t]{1,16}"
+        return rb"\[ {0,16}" if padded.startswith(b"[") else SPACE
     return DATE_NAMES if name else re.escape(part[0])
 
 
@@ -36,7 +39,8 @@ def margin_pattern(shape: bytes) -> re.Pattern[bytes]:
     pattern = rb"\n[ \t]{0,%d}" % (len(shape) - len(shape.lstrip(b" ")))
     for mark, spaces, words in LAYER.findall(shape):
         if mark:
-            layer = PARTS.sub(like, mark) + rb"[ \t]{0,%d}" % max(len(spaces), mark == b">")
+            layer = PARTS.sub(like, mark).replace(SPACE, SPACE if spaces else SPACE_OR_BREAK)
+            layer += rb"[ \t]{0,%d}" % max(len(spaces), mark == b">")
         else:
             layer = b""
             for word, spaces in reversed(re.findall(rb"([^ ]+)( *)", words)):
