@@ -14,7 +14,7 @@
 #define READ_ONLY 0x20000
 #define MMIO(address) (*(volatile uint32_t *)(uintptr_t)(address))
 #define HPET(offset) MMIO(0xFED00000 + (offset))
-enum { HPET_PIN = 20, HPET_VECTOR = 0x50, PIC_VECTOR = 0x68 };
+enum { HPET_PIN = 20, HPET_VECTOR = 0x50, PIC_VECTOR = 0x68, SMI_COMMAND = 0xB2, ACPI_OFF = 3 };
 
 EFI_STATUS efi_main(EFI_HANDLE self, EFI_SYSTEM_TABLE *system);
 
@@ -255,6 +255,8 @@ EFI_STATUS efi_main(EFI_HANDLE self, EFI_SYSTEM_TABLE *system)
         is_held[page] = hold_page(page * EFI_PAGE_SIZE, EfiBootServicesData);
     if (has("other-timers"))
         start_other_timers();
+    if (has("legacy-mode")) /* OVMF enters ACPI mode by itself */
+        out(SMI_COMMAND, ACPI_OFF);
 
     EFI_HANDLE next;
     BS->LoadImage(FALSE, self, FileDevicePath(image->DeviceHandle, L"\\EFI\\BOOT\\next.efi"), NULL,

@@ -1,12 +1,15 @@
 """save=on: one new file that holds the log, whatever happens to the run."""
 
 import itertools
+import re
 from dataclasses import replace
 
 import pytest
 
 from emulator.boots import BRIEF_WAKE, KERNEL, parse, plant, qemu_with_x2apic, witness
+from emulator.test_deep_states import CST_AFTER_PDC
 from emulator.test_screen_only import photograph_and_scan
+from support.aml_harness import compile_asl
 from support.monitor import launch_with_monitor
 from uefi.firmware import (CONTROLLERS, Volume, boot_and_save, machine, records_in,
                            serial_until_exit, stick, with_quirks)
@@ -62,6 +65,20 @@ def test_firmware_that_is_less_forgiving(tmp_path, quirks, more):
     boot = boot_and_save(volume, machine(volume, more=f"-smp 3 {more}"))
     assert boot.one("machine")["cpus"] == 3
     assert not boot.all("note", level="warning")
+
+
+@slow
+def test_after_a_port_state_firmware_gets_its_own_mode_back_and_saves(tmp_path):
+    """As on AMD's Zen, whose deep state needs ACPI mode."""
+    ssdt, trace = compile_asl(tmp_path, CST_AFTER_PDC, "ssdt"), tmp_path / "trace"
+    options = wide(f"{BRIEF_WAKE} idle=port-c2 {SAVE}")
+    volume = Volume.holding(tmp_path, with_quirks("legacy-mode", load_options=options))
+    boot = boot_and_save(volume, machine(volume, "smm", more=(
+        f"-cpu Nehalem,+monitor -smp 2 -m 128 -acpitable file={ssdt}"
+        f" -trace apm_io_write -D {trace}")))
+    assert boot.results("latency", idle="port-c2") and not boot.notes("acpi")
+    # The ICH9's commands: 2 enters ACPI mode and 3 leaves it. The first is the quirk's.
+    assert re.findall(r"addr=0x0 val=0x0([23])", trace.read_text()) == ["3", "2", "3"]
 
 
 @slow
