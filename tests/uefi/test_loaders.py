@@ -13,6 +13,8 @@ from uefi.packages import unpacked
 
 SAVE = "run=topology save=on done=exit"
 MIB = 1 << 20
+SHIFT = 6
+INSTRUCTION_NS = 1 << SHIFT
 slow = pytest.mark.slow_boot
 
 
@@ -83,17 +85,24 @@ def test_ipxe_starts_it_but_has_nowhere_to_save(tmp_path, options, status):
 
 
 def figures(boot):
-    """The timer's rate is measured at each boot, to a few parts in a million."""
-    return {(r["metric"], *r["factors"].values(), name): pytest.approx(r[name], rel=1e-4)
+    return {(r["metric"], *r["factors"].values(), name): r[name]
             for r in boot.all("result") for name in ("value", "min", "max") if name in r} | {
-        check["name"]: pytest.approx(check["measured"], rel=1e-4) for check in boot.all("check")}
+        (check["name"],): check["measured"] for check in boot.all("check")}
+
+
+def allowing_for_calibration(name, value):
+    """Clock rates are measured at each boot, to some tens of parts in a million. That moves a
+    timer's expiry within the instruction that a spinning CPU must finish first."""
+    if "timer" in name and ("pause" in name or "latency_difference" in name):
+        return pytest.approx(value, abs=INSTRUCTION_NS - 1)
+    return pytest.approx(value, rel=1e-4)
 
 
 @pytest.mark.parametrize("way", ["uefi-save", pytest.param("uefi", marks=slow),
                                  pytest.param("moved-multiboot2", marks=slow)])
 def test_exact_figures_are_the_same_however_it_was_booted(tmp_path, way):
     options = "run=wake idle=pause,hlt samples=10 sleep=1ms-2ms"
-    exact = counted(shift=6, more="-m 128")
+    exact = counted(shift=SHIFT, more="-m 128")
     files = stick(f"{options} done=exit save={way == 'uefi-save'}")
     if way == "moved-multiboot2":
         loader = grub(tmp_path, f"multiboot2 /idlebench.elf {options} done=exit")
@@ -101,4 +110,5 @@ def test_exact_figures_are_the_same_however_it_was_booted(tmp_path, way):
     serial, _ = serial_until_exit(machine(Volume.holding(tmp_path, files), more=exact.arguments))
     expected = figures(run(add(exact, "-M q35"), options))
     assert len(expected) > 20
-    assert {name: value.expected for name, value in figures(parse(serial)).items()} == expected
+    assert figures(parse(serial)) == {name: allowing_for_calibration(name, value)
+                                      for name, value in expected.items()}
