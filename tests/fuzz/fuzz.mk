@@ -27,7 +27,7 @@ FUZZED_C := $(filter-out $(FUZZER_C),$(FUZZ_C)) \
 
 fuzz:
 	@tools/scripts/install-packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(FUZZ_PACKAGES) llvm
-	@$(MAKE) $(SUBMAKE_FLAGS) fuzzers
+	@$(MAKE) $(SUBMAKE_FLAGS) all fuzzers
 	@PYTHONPATH=tools:tests $(PYTHON) -m fuzz.campaign --seconds $(FUZZ_SECONDS) \
 		$(if $(FUZZ_CORPUS),--corpus $(FUZZ_CORPUS)) $(FUZZ_TARGETS)
 

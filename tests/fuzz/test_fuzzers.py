@@ -29,3 +29,10 @@ def test_a_short_campaign_finds_no_fault(tmp_path, name):
     assert done.returncode == 0, done.stderr[-6000:]
     print(name, re.findall("INITED.*|DONE.*", done.stderr))
     assert int(re.search(r"INITED .*ft: (\d+)", done.stderr)[1]) >= least_features
+
+
+def test_make_fuzz_builds_the_program_that_the_log_target_runs():
+    """`make test` has built it by now, so only the plan can show that a fresh clone would."""
+    plan = subprocess.check_output(["make", "--dry-run", "--always-make", "fuzz"], cwd=ROOT,
+                                   env={"PATH": os.environ["PATH"]}, text=True)
+    assert "-o build/idlebench-answer " in plan
